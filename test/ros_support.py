@@ -170,7 +170,7 @@ class Lockstep(Onlooker):
     def settle(self):
         """Within a process DDS delivers at once, so when no callback is ready every message has been seen through."""
         idle_turns = 0
-        for _ in range(60):  # a waiting coroutine is always ready
+        for _ in range(60):  # the action server's waiting coroutine is always ready
             try:
                 self.executor.wait_for_ready_callbacks(0)[0]()
                 idle_turns = 0

@@ -9,6 +9,7 @@ import pytest
 from diagnostic_msgs.msg import DiagnosticArray
 from gaze_support import library, room
 from rclpy.parameter import Parameter
+from rclpy.serialization import deserialize_message, serialize_message
 from ros_support import Lockstep, demo_files, header_at
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, JointState, PointCloud2
 from std_msgs.msg import String
@@ -99,7 +100,7 @@ def test_every_report_carries_its_frames_stamp(bench, frame):
 
     features = bench.heard["features"][0]
     assert [field.name for field in features.fields] == ["x", "y", "scale", "direction", "contrast", "vector"]
-    assert read_features(features).places[:, :2].max(axis=0) == pytest.approx((640, 480), abs=100)
+    assert read_features(serialize_message(features))[0].places[:, :2].max(axis=0) == pytest.approx((640, 480), abs=100)
     assert sum(map(float, entries_of(bench.heard["posterior"][0].status[0]).values())) == pytest.approx(1, abs=1e-4)
     assert read_image_message(bench.heard["overlay"][-1]).shape == frame.shape
     labels = {each.text: each for each in bench.heard["markers"][-1].markers if each.type == Marker.TEXT_VIEW_FACING}
@@ -185,12 +186,16 @@ def test_bad_messages_are_survived_and_named_once(bench, frame, capfd):
         assert complaint in bench.problems
     assert capfd.readouterr().err.count("frame: ") == 1
 
-    glimpse = next(each for each in (unpack(message, Glimpse) for message in retinas) if each.sight.look)
+    glimpse = unpack(serialize_message(retinas[0]), Glimpse)[0]
     glimpse.sight.look.retina.windows[0, 3:5] = 100_000
     for topic, message, complaint in (
         ("features", PointCloud2(width=5, height=1), "features: each point must hold"),
         ("retina", PointCloud2(), "retina: the message is damaged"),
-        ("retina", pack(glimpse, header_at(1)), "retina: its windows do not lie within"),
+        (
+            "retina",
+            deserialize_message(pack(glimpse, header_at(1)), PointCloud2),
+            "retina: its windows do not lie within",
+        ),
         ("evidence", retinas[0], "not a Findings"),
     ):
         bench.publish(topic, message)

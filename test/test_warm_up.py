@@ -4,12 +4,13 @@ from multiprocessing import get_context
 from numba.core import event
 
 from active_vision.recognition.model import Model
+from active_vision.retina.kernels import load_numba_without_blas
 from active_vision.ros import warm_up
 
 
 def kernels_needed_after_warming_up():
     """numba takes its compiler's lock to compile a kernel, and also to load one from the cache."""
-    warm_up.load_numba_without_blas()
+    load_numba_without_blas()
     warm_up.practice_looking()
     warm_up.practice_recognizing()
     with event.install_recorder("numba:compiler_lock") as recorder:

@@ -36,14 +36,14 @@ class SignGuard:
     def __init__(self) -> None:
         self.fault = ""
         """Why the head must not move. Once set, it stays."""
-        self._is_sure = False
+        self.is_sure = False
         self._misfits = np.tile(_HANDICAPS[:, None], len(_LATENESSES_S))
         self._told: deque[tuple[float, float, float]] = deque(maxlen=128)
         self._anchor: tuple[float, Snapshot] | None = None
 
     def watch(self, frame: np.ndarray, viewpoint: Viewpoint, time_s: float) -> None:
         """Take a frame, and the angles that the joints or the commands give for it."""
-        if self._is_sure:
+        if self.is_sure:
             return
         if self._told and time_s <= self._told[-1][0]:
             self._told.clear()
@@ -79,4 +79,4 @@ class SignGuard:
         suspect = 1 + int(misfits[1:].argmin())
         if misfits[0] - misfits[suspect] > _LEAD_TO_ACCUSE:
             self.fault = _FAULTS[suspect][0]
-        self._is_sure = bool(self.fault) or misfits[suspect] - misfits[0] > _LEAD_TO_ACQUIT
+        self.is_sure = bool(self.fault) or misfits[suspect] - misfits[0] > _LEAD_TO_ACQUIT

@@ -28,6 +28,12 @@ class Sight(NamedTuple):
     glance: Glance | None
     effort: int
     """What was in fact spent on it."""
+    questions: list[Question]
+    """The request's hypotheses that lie in this frame."""
+    target: str
+
+
+SKIPPED = Sight(None, np.empty((0, 2)), None, REST, [], "")
 
 
 class Observation(NamedTuple):
@@ -51,9 +57,8 @@ class Looker:
         self._attended: Viewpoint | None = None
 
     def look(self, frame: np.ndarray, viewpoint: Viewpoint, stamp_s: float, request: Request) -> Sight:
+        """Call it only for a frame that is not skipped."""
         earlier, self._attended = self._attended, None
-        if is_skipped(viewpoint, request):
-            return Sight(None, np.empty((0, 2)), None, REST)
         foveae = request.foveae.copy()
         foveae[:1] = foveae[:1] @ _drift(request, stamp_s).T
         foveae_px = viewpoint.places_px(foveae)
@@ -62,18 +67,17 @@ class Looker:
         retina = eye.look(foveae_px)
         first_windows = {CHECK: len(retina.windows), COARSE: 1, FOVEAL: len(eye.periphery.windows)}
         look = measured(retina, first_windows.get(request.effort, 0))
-        if not request.attend:
-            return Sight(look, foveae_px, None, request.effort)
-        self._attended = viewpoint
-        own_motion = viewpoint.homography_from(earlier) if earlier and earlier.camera == viewpoint.camera else None
-        return Sight(look, foveae_px, self._attention.look(retina, own_motion), request.effort)
+        glance = None
+        if request.attend:
+            self._attended = viewpoint
+            own_motion = viewpoint.homography_from(earlier) if earlier and earlier.camera == viewpoint.camera else None
+            glance = self._attention.look(retina, own_motion)
+        return Sight(look, foveae_px, glance, request.effort, _questions(request, viewpoint, stamp_s), request.target)
 
 
-def observe(model: Model, sight: Sight, viewpoint: Viewpoint, stamp_s: float, request: Request) -> Observation:
-    """The recognizer step under a request, which need not be the one that the sight was taken under."""
-    report = None
-    if sight.look is not None:
-        report = examine(model, sight.look, _questions(request, viewpoint, stamp_s), request.target)
+def observe(model: Model, sight: Sight, viewpoint: Viewpoint, stamp_s: float) -> Observation:
+    """The recognizer step."""
+    report = None if sight.look is None else examine(model, sight.look, sight.questions, sight.target)
     return Observation(stamp_s, viewpoint, report, sight.foveae_px, sight.glance, sight.effort)
 
 

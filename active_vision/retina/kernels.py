@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
+import fcntl
 import hashlib
 import os
 import re
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parents[1]
+_BLAS = "scipy.linalg.cython_blas"
 # Kernels mark missing evidence with NaN, so the "no NaN" and "no infinity" licences are withheld.
 FAST_MATH = ("contract", "reassoc", "nsz", "arcp", "afn")
 _OPTIONS: dict[str, Any] = {"fastmath": set(FAST_MATH), "error_model": "numpy", "nogil": True}
@@ -58,3 +64,38 @@ def helper(function: Function) -> Function:
 def inline(function: Function) -> Function:
     """A helper for inner loops, copied into each of its callers."""
     return cast(Function, numba.njit(_nrt=False, no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+
+
+class _Announcer(event.Listener):
+    def __init__(self, cleanup: ExitStack) -> None:
+        self._cleanup, self._announced = cleanup, False
+
+    def on_start(self, _: object) -> None:
+        if not self._announced:
+            self._announced = True
+            print(
+                "Compiling the vision kernels. This takes up to a minute, and only once.", file=sys.stderr, flush=True
+            )
+            # One process at a time, so that the others find most of their kernels in the cache.
+            with suppress(OSError):  # with no cache to share
+                fcntl.flock(self._cleanup.enter_context((cache_folder() / "compiling").open("a")), fcntl.LOCK_EX)
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+@contextmanager
+def announced_compilation() -> Iterator[None]:
+    """Say so, once, if anything has to be compiled within this block."""
+    with ExitStack() as cleanup, event.install_listener("numba:compile", _Announcer(cleanup)):
+        yield
+
+
+def load_numba_without_blas() -> None:
+    """numba would import scipy.linalg, 12 MB and a tenth of the start, only to choose how `np.convolve` is compiled."""
+    if _BLAS not in sys.modules:
+        sys.modules[_BLAS] = None  # type: ignore[assignment]
+        try:
+            import_module("numba.np.arraymath")
+        finally:
+            del sys.modules[_BLAS]

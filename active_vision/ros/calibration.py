@@ -27,7 +27,7 @@ class CalibrationRig(VisionNode):
     def __init__(self, profile: Profile, image_topic: str, **options: Any) -> None:
         super().__init__("calibration", **options)
         self._profile, self._joints, self._output = profile, JointInput(self, profile), head_output(self, profile)
-        self._frames = FrameInput(self, self.health, self._on_frame, profile, image_topic)
+        self._frames = FrameInput(self, self._on_frame, profile, image_topic)
         self._shot: Shot | None = None
         self._wait_s = _FIRST_WAIT_S
 

@@ -145,18 +145,22 @@ class ConsoleLink:
 
     def _viewpoint(self) -> tuple[Header, Viewpoint] | None:
         message = self._newest("evidence")
-        return message and (message.header, unpack(message, Findings).observation.viewpoint)
+        if message is None:
+            return None
+        findings, header = unpack(message, Findings)
+        return header, findings.observation.viewpoint
 
     def _newest(self, topic: str) -> Any:
         """The last message, or None if it is too old to be shown as the present."""
         with self._lock:
             self._asked_s = now_s = time.monotonic()
+            kind, qos = _TOPICS[topic]
             if topic not in self._inboxes:
-                self._inboxes[topic] = Inbox(self._node, _TOPICS[topic][0], topic, _TOPICS[topic][1])
+                self._inboxes[topic] = Inbox(self._node, kind, topic, qos, raw=kind is PointCloud2)
             for message in self._inboxes[topic]:
                 self._latest[topic] = now_s, message
             came_s, message = self._latest.get(topic, (now_s, None))
-            return message if now_s - came_s < _STALE_S or _TOPICS[topic][1] is LATCHED else None
+            return message if now_s - came_s < _STALE_S or qos is LATCHED else None
 
 
 def _view(viewpoint: Viewpoint) -> dict[str, float]:

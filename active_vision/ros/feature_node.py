@@ -9,7 +9,7 @@ import numpy as np
 from sensor_msgs.msg import Image, PointCloud2
 
 from active_vision.heads.profile import load_profile
-from active_vision.pipeline.observation import Looker
+from active_vision.pipeline.observation import SKIPPED, Looker, is_skipped
 from active_vision.retina.features import Features
 from active_vision.ros.features import features_message
 from active_vision.ros.frames import Frame, FrameInput
@@ -33,7 +33,7 @@ class FeatureNode(VisionNode):
         self._saliency = Outlet(self, Image, "saliency", NEWEST)
         self._decoded = Outlet(self, Image, "frame", NEWEST)
         self._frames = FrameInput(
-            self, self.health, self._on_frame, profile, compressed=self.settings["compressed"], wanted=self._is_wanted
+            self, self._on_frame, profile, compressed=self.settings["compressed"], wanted=self._is_wanted
         )
 
     def warm_up(self) -> None:
@@ -53,8 +53,12 @@ class FeatureNode(VisionNode):
             return
         header, request = frame.header, self._requests.newest()
         viewpoint = self._head.viewpoint(frame, request)
-        sight = self._looker.look(frame.image, viewpoint, frame.time_s, request)
-        self._decoded.offer(image_message, frame.image, header)
+        sight = (
+            SKIPPED
+            if is_skipped(viewpoint, request)
+            else self._looker.look(frame.image, viewpoint, frame.time_s, request)
+        )
+        self._decoded.offer(lambda: image_message(frame.image, header))
         count = 0 if sight.look is None else len(sight.look.features.places)
         if sight.look is not None and count:
             self._features.offer(features_message, sight.look.features, header)

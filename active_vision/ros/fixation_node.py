@@ -28,7 +28,7 @@ from active_vision.ros.links import ParcelInput
 from active_vision.ros.markers import markers_message
 from active_vision.ros.node import VisionNode, seconds_of
 from active_vision.ros.overlay import Overlay
-from active_vision.ros.parcels import Findings, pack, unpack
+from active_vision.ros.parcels import Findings, Names, pack, unpack
 from active_vision.ros.positions import Positions
 from active_vision.ros.reports import fixation_message, objects_message, state_message
 from active_vision.ros.topics import LATCHED, NEWEST, Outlet
@@ -61,7 +61,7 @@ class FixationNode(VisionNode):
         self._positions = Positions(self, self._base)
         self._state = self.create_publisher(DiagnosticArray, "state", LATCHED)
         self.upstream = ParcelInput(self, "evidence", Findings, self._on_findings)
-        self.create_subscription(PointCloud2, "names", self._on_names, LATCHED)
+        self.create_subscription(PointCloud2, "names", self._on_names, LATCHED, raw=True)
         self.create_subscription(String, "target", self._on_target, NEWEST)
         self.create_subscription(PointStamped, "look_at", self._on_look_at, NEWEST)
         self.create_service(SetBool, "enable", self._on_enable)
@@ -148,9 +148,9 @@ class FixationNode(VisionNode):
         finally:
             self._announce(self._step.status_at(self.now_s()))
 
-    def _on_names(self, message: PointCloud2) -> None:
+    def _on_names(self, serialized: bytes) -> None:
         with self.health.surviving("target"):
-            names = unpack(message, tuple)
+            names = unpack(serialized, Names)[0].names
             self._step.set_names(names)
             self._knows_names, self.health.facts["objects"] = True, len(names)
             if self.settings["target"] != self._step.status_at(self.now_s()).target:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message
 from rclpy.validate_topic_name import validate_topic_name
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
@@ -16,10 +18,10 @@ from std_msgs.msg import Header
 from active_vision.errors import InputError
 from active_vision.gaze.camera import Camera
 from active_vision.heads.profile import NO_HEAD, Profile
+from active_vision.ros import cdr
 from active_vision.ros.camera_info import camera_of
-from active_vision.ros.health import Health
-from active_vision.ros.images import read_image_message
-from active_vision.ros.node import seconds_of
+from active_vision.ros.images import read_image_message, stated_size_px
+from active_vision.ros.node import VisionNode, seconds_of
 from active_vision.ros.topics import NEWEST, Inbox, best_effort
 
 COMPRESSED = "/compressed"
@@ -27,12 +29,18 @@ _SMALLEST_SIDE_PX = 16
 _STRAY_STAMP_S = 2.0
 
 
-class Frame(NamedTuple):
+@dataclass
+class Frame:
     header: Header
     time_s: float
     """The stamp, or the best guess at it if it is zero or strays from its neighbours'."""
-    image: np.ndarray
     camera: Camera
+    decode: Callable[[], np.ndarray]
+
+    @cached_property
+    def image(self) -> np.ndarray:
+        """Decoded when first needed, which for a skipped frame is never."""
+        return self.decode()
 
 
 def suitable_qos(node: Node, topic: str) -> QoSProfile:
@@ -49,15 +57,15 @@ class FrameInput:
 
     def __init__(
         self,
-        node: Node,
-        health: Health,
+        node: VisionNode,
         on_frame: Callable[[Frame], None],
         profile: Profile = Profile(NO_HEAD),  # noqa: B008
         topic: str = "image_raw",
         compressed: bool = False,
         wanted: Callable[[], bool] = lambda: True,
     ) -> None:
-        self._node, self._health, self._on_frame, self._profile, self._wanted = node, health, on_frame, profile, wanted
+        self._node, self._on_frame, self._profile, self._wanted = node, on_frame, profile, wanted
+        self._health = health = node.health
         validate_topic_name(topic)
         resolved = node.resolve_topic_name(topic)
         base = resolved.removesuffix(COMPRESSED)
@@ -66,54 +74,57 @@ class FrameInput:
         folder, _, name = base.rpartition("/")
         self._rectified = "rect" in name.split("_")
         remapped = node.resolve_topic_name("camera_info") != node.resolve_topic_name("camera_info", only_expand=True)
-        self._infos = Inbox(node, CameraInfo, "camera_info" if remapped else f"{folder}/camera_info", best_effort(1))
-        self._info: CameraInfo | None = None
+        info_topic = "camera_info" if remapped else f"{folder}/camera_info"
+        self._infos = Inbox(node, CameraInfo, info_topic, best_effort(1), raw=True)
+        self._info = b""
+        self._known: tuple[object, Camera] | None = None
         self._age_s = self._last_age_s = math.nan
-        self._subscription: Any = None
         health.expect(self.topic, self._type)
         health.facts |= {"image": self.topic, "camera_info": self._infos.topic}
         self.tick()
 
     def tick(self) -> None:
-        qos = suitable_qos(self._node, self.topic)
-        if self._subscription is None or qos.reliability != self._subscription.qos_profile.reliability:
-            if self._subscription is not None:
-                self._node.destroy_subscription(self._subscription)
-            self._subscription = self._node.create_subscription(self._type, self.topic, self._on_message, qos)
+        node, qos = self._node, suitable_qos(self._node, self.topic)
+        if node.intake is None or qos.reliability != node.intake.qos_profile.reliability:
+            node.open_intake(self._type, self.topic, self._on_message, qos)
 
-    def _on_message(self, message: Image | CompressedImage) -> None:
+    def _on_message(self, serialized: bytes) -> None:
         self._health.heard(self.topic)
         if not self._wanted():
             return
         with self._health.working("frame"):
-            image = read_image_message(message)
-            height_px, width_px = image.shape[:2]
+            message = cdr.read_image(serialized) if self._type is Image else deserialize_message(serialized, self._type)
+            width_px, height_px = stated_size_px(message)
             if min(width_px, height_px) < _SMALLEST_SIDE_PX:
                 raise InputError(f"{width_px}x{height_px} pixels are too few to see anything in")
-            self._on_frame(
-                Frame(message.header, self._time_s(message.header), image, self._camera(width_px, height_px))
-            )
+            header, camera = message.header, self._camera(width_px, height_px)
+            self._on_frame(Frame(header, self._time_s(header), camera, lambda: read_image_message(message)))
 
     def _time_s(self, header: Header) -> float:
-        now_s, stamp_s = self._node.get_clock().now().nanoseconds * 1e-9, seconds_of(header.stamp)
+        now_s, stamp_s = self._node.now_s(), seconds_of(header.stamp)
         if stamp_s == 0:
             self._health.warn("stamp", f"frames on {self.topic} are stamped zero, so their arrival times are used")
-            return float(now_s)
+            return now_s
         # A clock that really jumped is believed at the second frame.
         age_s, earlier_ages_s = now_s - stamp_s, (self._age_s, self._last_age_s)
         self._last_age_s = age_s
         if all(abs(age_s - each) > _STRAY_STAMP_S for each in earlier_ages_s):
             self._health.warn("stamp", f"a frame's stamp strays {self._age_s - age_s:+.1f} s from its neighbours'")
-            return float(now_s - self._age_s)
+            return now_s - self._age_s
         self._age_s = age_s
         return stamp_s
 
     def _camera(self, width_px: int, height_px: int) -> Camera:
         self._info = next(iter(self._infos), self._info)
-        roll_rad, camera = math.radians(self._profile.roll_deg), None
-        if self._info is not None:
-            with self._health.surviving("camera_info"):
-                camera = camera_of(self._info, width_px, height_px, roll_rad, self._rectified)
+        described = self._info[cdr.STAMP_END :], width_px, height_px
+        if self._known is not None and self._known[0] == described:
+            return self._known[1]
+        roll_rad, across_rad = math.radians(self._profile.roll_deg), math.radians(self._profile.field_of_view_deg)
+        guess, camera = Camera.from_field_of_view(width_px, height_px, across_rad, roll_rad), None
+        with self._health.surviving("camera_info"):
+            if self._info:
+                info = deserialize_message(self._info, CameraInfo)
+                camera = camera_of(info, width_px, height_px, roll_rad, self._rectified)
+            self._known = described, camera or guess  # a bad one is read, and reported, again
         self._health.facts["calibrated"] = camera is not None
-        across_rad = math.radians(self._profile.field_of_view_deg)
-        return camera or Camera.from_field_of_view(width_px, height_px, across_rad, roll_rad)
+        return camera or guess

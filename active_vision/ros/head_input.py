@@ -52,7 +52,7 @@ class HeadInput:
         self._node, self._profile, self._guard = node, profile, SignGuard()
         self._joints = JointInput(node, profile) if profile.head else None
         blind = profile.head is not None and profile.feedback == "none"
-        self._sent = Inbox(node, PointCloud2, "sent_command", LATCHED_QUEUE) if blind else None
+        self._sent = Inbox(node, PointCloud2, "sent_command", LATCHED_QUEUE, raw=True) if blind else None
         self._odometry: Odometry | None = None
         self._time_s = 0.0
         self._lags_s: deque[float] = deque(maxlen=_REMEMBERED_LAGS)
@@ -97,12 +97,13 @@ class HeadInput:
             target = request.poses[0] if request.target and len(request.poses) else None
             seen = odometry.viewpoint(frame.image, frame.camera, frame.time_s, target)
             told = Viewpoint(frame.camera, *odometry.told_rad.tolist())
-        self._guard.watch(frame.image, told, frame.time_s)
+        if not self._guard.is_sure:  # otherwise the frame may need no decoding
+            self._guard.watch(frame.image, told, frame.time_s)
         return seen
 
     def _followed_odometry(self, inbox: Inbox, echoes: JointHistory, time_s: float) -> Odometry:
         assert self._profile.head is not None
-        commands = [unpack(message, Sent) for message in inbox]
+        commands = [unpack(message, Sent)[0] for message in inbox]
         if self._odometry is None or time_s < self._time_s:
             known = self._odometry.told_rad.tolist() if self._odometry else echoes.newest()
             start_rad = commands[-1].command[:2] if commands else known

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import sys
+from io import BytesIO
 
 import cv2
 import numpy as np
+import PIL.Image
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
 from active_vision.checks import checked_image
 from active_vision.errors import InputError
+from active_vision.ros.cdr import RawImage
 
 # ROS names a Bayer pattern by its first two rows, and OpenCV by the second row's second and third pixels.
 _BAYER = {
@@ -45,14 +48,24 @@ def image_message(image: np.ndarray, header: Header) -> Image:
     return message
 
 
-def read_image_message(message: Image | CompressedImage) -> np.ndarray:
+def stated_size_px(message: RawImage | CompressedImage) -> tuple[int, int]:
+    """A picture's width and height, without decoding it."""
+    if not isinstance(message, CompressedImage):
+        return message.width, message.height
+    try:
+        return PIL.Image.open(BytesIO(message.data)).size
+    except (OSError, SyntaxError, ValueError, PIL.Image.DecompressionBombError) as error:
+        raise _damaged(message) from error
+
+
+def read_image_message(message: Image | RawImage | CompressedImage) -> np.ndarray:
     """The picture in a message, with which it may share memory."""
     if isinstance(message, CompressedImage):
         return checked_image(_decompressed(message))
     return checked_image(_converted(message) if message.encoding in _ENCODINGS else _bridged(message))
 
 
-def _converted(message: Image) -> np.ndarray:
+def _converted(message: Image | RawImage) -> np.ndarray:
     size, channels, conversion = _ENCODINGS[message.encoding]
     width, height, step = message.width, message.height, message.step
     described = f"a {width}x{height} {message.encoding} frame"
@@ -80,7 +93,7 @@ def _decompressed(message: CompressedImage) -> np.ndarray:
     except cv2.error:
         image = None
     if image is None:
-        raise InputError(f"a compressed frame in the format '{message.format}' is damaged, or neither JPEG nor PNG")
+        raise _damaged(message)
     # image_transport writes "<original encoding>; jpeg compressed <stored encoding>", and leaves a mosaic as it is.
     original, _, stored = message.format.partition(";")
     if image.ndim == 2 and original.startswith("bayer_") and original in _ENCODINGS:
@@ -88,7 +101,11 @@ def _decompressed(message: CompressedImage) -> np.ndarray:
     return cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if image.ndim == 3 and "compressed rgb" in stored else image
 
 
-def _bridged(message: Image) -> np.ndarray:
+def _damaged(message: CompressedImage) -> InputError:
+    return InputError(f"a compressed frame in the format '{message.format}' is damaged, or neither JPEG nor PNG")
+
+
+def _bridged(message: Image | RawImage) -> np.ndarray:
     try:
         from cv_bridge import CvBridge
 

@@ -38,21 +38,21 @@ class ParcelInput:
         self,
         node: VisionNode,
         topic: str,
-        kind: type,
+        kind: type[Any],
         on_value: Callable[[Any, Header], None],
         from_the_wire: Callable[[Any, Header], Any] = lambda value, _: value,
     ) -> None:
         self._node, self._name, self._kind = node, topic, kind
         self._on_value, self._from_the_wire = on_value, from_the_wire
-        self._subscription = node.create_subscription(PointCloud2, topic, self._on_message, NEWEST)
-        self._topic = self._subscription.topic_name
+        node.open_intake(PointCloud2, topic, self._on_message, NEWEST)
+        self._topic = node.intake.topic_name
         self.handed_over: tuple[Any, Header] | None = None
         node.health.expect(self._topic, PointCloud2)
 
     def bypass(self, outlet: ParcelOutlet) -> None:
         """Leave DDS out, if this is the outlet to listen to. Then `take` must be called after each callback."""
         if outlet.topic == self._topic:
-            self._node.destroy_subscription(self._subscription)
+            self._node.close_intake()
             outlet.neighbour = self
 
     def take(self) -> None:
@@ -62,7 +62,8 @@ class ParcelInput:
             with self._node.health.working(self._name):
                 self._on_value(*parcel)
 
-    def _on_message(self, message: PointCloud2) -> None:
+    def _on_message(self, serialized: bytes) -> None:
         self._node.health.heard(self._topic)
         with self._node.health.working(self._name):
-            self._on_value(self._from_the_wire(unpack(message, self._kind), message.header), message.header)
+            value, header = unpack(serialized, self._kind)
+            self._on_value(self._from_the_wire(value, header), header)

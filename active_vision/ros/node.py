@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
@@ -11,10 +12,12 @@ from rclpy.clock import Clock, ClockType
 from rclpy.exceptions import InvalidParameterValueException
 from rclpy.node import Node, PublisherEventCallbacks, SubscriptionEventCallbacks
 from rclpy.parameter import Parameter
+from rclpy.qos import QoSProfile
 
 from active_vision.errors import InputError
 from active_vision.ros.health import Health
 from active_vision.ros.parameters import settings_of
+from active_vision.ros.topics import Polled
 
 if TYPE_CHECKING:
     from active_vision.ros.links import ParcelInput, ParcelOutlet
@@ -31,6 +34,8 @@ class VisionNode(Node):
 
     upstream: ParcelInput | None = None
     downstream: ParcelOutlet | None = None
+    intake: Any = None
+    """The subscription that brings this node its frames, in whatever form."""
 
     def __init__(self, role: str, **options: Any) -> None:
         self.last_acts = ExitStack()
@@ -51,8 +56,21 @@ class VisionNode(Node):
             except InvalidParameterValueException as error:
                 raise InputError(str(error).partition("Reason: ")[2].removesuffix(f": {name}")) from error
         self.health = Health(self)
+        self.routine = Polled(is_polled=False)
+        """The intake and the ticks, which `spin` takes over from the executor."""
         # On the steady clock, which runs even when a simulation's does not.
-        self.create_timer(TICK_S, self.tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self.create_timer(TICK_S, self.tick, self.routine, Clock(clock_type=ClockType.STEADY_TIME))
+
+    def open_intake(self, message_type: type, topic: str, on_bytes: Callable[[bytes], None], qos: QoSProfile) -> None:
+        self.close_intake()
+        self.intake = self.create_subscription(
+            message_type, topic, on_bytes, qos, callback_group=self.routine, raw=True
+        )
+
+    def close_intake(self) -> None:
+        if self.intake is not None:
+            self.destroy_subscription(self.intake)
+            self.intake = None
 
     # rclpy gives each topic event handlers that only log, and walks them all twice for every message.
     def create_publisher(self, *arguments: Any, **options: Any) -> Any:

@@ -6,27 +6,22 @@ A parcel is a cloud of one point with two byte fields: `arrays`, and `layout`, J
 from __future__ import annotations
 
 import json
-import math
+from collections.abc import Callable
 from dataclasses import fields, is_dataclass
 from functools import cache, lru_cache
-from typing import Any, NamedTuple, TypeVar
+from types import UnionType
+from typing import Any, NamedTuple, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
-from sensor_msgs.msg import PointCloud2, PointField
+from sensor_msgs.msg import PointField
 from std_msgs.msg import Header
 
-from active_vision.attention.attend import Glance
 from active_vision.errors import InputError
 from active_vision.gaze.camera import Camera, Viewpoint
 from active_vision.gaze.head import HeadCommand
-from active_vision.gaze.messages import Request
-from active_vision.pipeline.feature_step import Look
 from active_vision.pipeline.observation import Observation, Sight
-from active_vision.pipeline.recognizer_step import Report
-from active_vision.recognition.hypothesis import Evidence
-from active_vision.recognition.posterior import Posterior
 from active_vision.retina.features import Features
-from active_vision.retina.pyramid import Retina
+from active_vision.ros.cdr import cloud_bytes, read_cloud
 
 Value = TypeVar("Value")
 _ALIGNMENT = 16
@@ -69,71 +64,74 @@ class Sent(NamedTuple):
     command: HeadCommand
 
 
-_KINDS = {
-    kind.__name__: kind
-    for kinds in (
-        (Glimpse, HeadNews, Viewpoint, Camera, Sight, Glance, Look, Retina, Features),
-        (Findings, Observation, Report, Evidence, Posterior),
-        (Request, Sent, HeadCommand),
-    )
-    for kind in kinds
-}
-_BUILDERS: dict[str, Any] = {
-    **_KINDS,
-    "Camera": lru_cache(maxsize=4)(Camera),  # it caches what it works out
-    "tuple": lambda *items: items,
-    "list": lambda *items: list(items),
-    "dict": lambda *items: dict(items),
-}
+class Names(NamedTuple):
+    """On `names`: those of the library's objects."""
+
+    names: tuple[str, ...]
 
 
-def pack(value: Any, header: Header) -> PointCloud2:
-    message = PointCloud2(header=header, height=1, width=1)
-    data = message.data
+def pack(value: Any, header: Header) -> bytes:
+    """A serialized PointCloud2 of a named tuple, which may hold arrays, dataclasses and whatever JSON can."""
+    chunks: list[Any] = []
+    size = 0
 
-    def described(part: Any) -> Any:
+    def plain(part: Any) -> Any:
+        nonlocal size
         if isinstance(part, np.ndarray):
-            start = len(data)
-            data.frombytes(np.ascontiguousarray(part).reshape(-1).view(np.uint8).data)
-            data.frombytes(bytes(-len(data) % _ALIGNMENT))
-            return ["array", part.dtype.str, start, *part.shape]
-        if isinstance(part, (tuple, list, dict)):
-            return [type(part).__name__, *map(described, part.items() if isinstance(part, dict) else part)]
-        if names := _field_names(type(part).__name__):
-            return [type(part).__name__, *[described(getattr(part, name)) for name in names]]
-        return part.item() if isinstance(part, np.generic) else part
+            start, padding = size, -part.nbytes % _ALIGNMENT
+            chunks.extend((np.ascontiguousarray(part), bytes(padding)))
+            size += part.nbytes + padding
+            return part.shape, part.dtype.str, start
+        return part.item() if isinstance(part, np.generic) else [getattr(part, name) for name in _hints(part.__class__)]
 
-    layout = json.dumps(described(value)).encode()
-    message.fields = [
-        PointField(name="arrays", offset=0, datatype=PointField.UINT8, count=len(data)),
-        PointField(name="layout", offset=len(data), datatype=PointField.UINT8, count=len(layout)),
-    ]
-    data.frombytes(layout)
-    message.point_step = message.row_step = len(data)
-    return message
+    layout = json.dumps((type(value).__name__, value), default=plain, check_circular=False).encode()
+    parts = [("arrays", 0, PointField.UINT8, size), ("layout", size, PointField.UINT8, len(layout))]
+    return cloud_bytes(header, 1, parts, size + len(layout), [*chunks, layout])
 
 
-def unpack(message: PointCloud2, kind: type[Value]) -> Value:
-    """The value in a parcel. Its arrays share the message's memory."""
-    data = message.data
-
-    def built(part: Any) -> Any:
-        if type(part) is not list:
-            return part
-        if part[0] == "array":
-            return np.frombuffer(data, part[1], math.prod(part[3:]), part[2]).reshape(part[3:])
-        return _BUILDERS[part[0]](*map(built, part[1:]))
-
+def unpack(serialized: bytes, kind: type[Value]) -> tuple[Value, Header]:
+    """The value in a parcel, and its header."""
+    cloud = read_cloud(serialized)
     try:
-        value = built(json.loads(data[message.fields[1].offset :].tobytes()))
+        size = cloud.fields[1][1]
+        name, parts = json.loads(str(cloud.data[size:], "ascii"))
+        if name == kind.__name__:
+            # A copy is aligned, and writable as kernels expect.
+            return _builder(kind)(parts, bytearray(cloud.data[:size])), cloud.header  # type: ignore[arg-type, misc]
     except (LookupError, TypeError, ValueError) as error:
         raise InputError(f"the message is damaged, or from another version of active_vision ({error})") from error
-    if not isinstance(value, kind):
-        raise InputError(f"the message holds a {type(value).__name__}, not a {kind.__name__}")
-    return value
+    raise InputError(f"the message holds a {name}, not a {kind.__name__}")
 
 
 @cache
-def _field_names(kind_name: str) -> tuple[str, ...]:
-    kind = _KINDS.get(kind_name)
-    return tuple(field.name for field in fields(kind)) if is_dataclass(kind) else ()
+def _hints(kind: Any) -> dict[str, Any]:
+    hints = get_type_hints(kind)
+    return {field.name: hints[field.name] for field in fields(kind)} if is_dataclass(kind) else hints
+
+
+@cache
+def _builder(kind: Any) -> Callable[[Any, bytearray], Any] | None:
+    """What makes a value of this type from its JSON and the arrays' bytes. None if JSON gives it as it is."""
+    origin = get_origin(kind)
+    if kind is np.ndarray:
+        return lambda part, data: np.ndarray(part[0], _numeric(part[1]), data, part[2])
+    if origin is tuple:
+        return lambda part, _: tuple(part)
+    if origin in (list, UnionType) and (inner := _builder(get_args(kind)[0])):
+        if origin is list:
+            return lambda part, data: [inner(each, data) for each in part]
+        return lambda part, data: part and inner(part, data)
+    if not (is_dataclass(kind) or hasattr(kind, "_fields")):
+        return None
+    builders = [_builder(each) for each in _hints(kind).values()]
+    make: Any = lru_cache(maxsize=4)(Camera) if kind is Camera else kind  # a camera caches what it works out
+    return lambda part, data: make(
+        *[build(each, data) if build else each for build, each in zip(builders, part, strict=True)]
+    )
+
+
+@lru_cache(maxsize=16)
+def _numeric(code: str) -> np.dtype:
+    if np.dtype(code).kind not in "biuf":
+        raise TypeError(f"an array of {code}")
+    return np.dtype(code)

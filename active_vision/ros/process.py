@@ -80,18 +80,15 @@ def _run(roles: Sequence[str]) -> None:
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, end)
     with ros_running(sys.argv), ExitStack() as cleanup:
-        from rclpy.executors import SingleThreadedExecutor
-
-        from active_vision.ros.warm_up import announced_compilation, load_numba_without_blas
+        from active_vision.retina.kernels import announced_compilation, load_numba_without_blas
+        from active_vision.ros.spinner import spin
 
         load_numba_without_blas()
-        executor = SingleThreadedExecutor()
         nodes: list[Any] = []
         with announced_compilation():
             for role in roles:
                 node = getattr(import_module(f"active_vision.ros.{role}_node"), f"{role.title()}Node")()
                 cleanup.callback(node.destroy_node)
-                executor.add_node(node)
                 if nodes:
                     node.follow(nodes[-1])
                 nodes.append(node)
@@ -99,11 +96,7 @@ def _run(roles: Sequence[str]) -> None:
                 node.warm_up()
         _settle_memory()
         spinning = True
-        while not ending:
-            executor.spin_once()
-            for node in nodes:
-                if node.upstream:
-                    node.upstream.take()
+        spin(nodes, lambda: ending)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)  # Python restores the fatal default while it exits
 

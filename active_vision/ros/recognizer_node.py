@@ -18,9 +18,8 @@ from active_vision.retina.pyramid import HEIGHT, LEFT, LEVEL, START, TOP, WIDTH,
 from active_vision.ros.features import read_features
 from active_vision.ros.links import ParcelInput, ParcelOutlet
 from active_vision.ros.node import VisionNode
-from active_vision.ros.parcels import Findings, Glimpse, pack
+from active_vision.ros.parcels import Findings, Glimpse, Names, pack
 from active_vision.ros.reports import posterior_message
-from active_vision.ros.requests import RequestInput
 from active_vision.ros.teach_service import TeachService
 from active_vision.ros.topics import LATCHED, Inbox, Outlet
 from active_vision.ros.vision_reports import classification_message, vision_outlet
@@ -37,14 +36,14 @@ class RecognizerNode(VisionNode):
         self._monochrome = False
         self._watcher = LibraryWatcher(self.settings["library"], lambda model: practice_report(model, self._monochrome))
         self.last_acts.callback(self._watcher.close)
-        TeachService(self, self.settings["library"])
+        self._teaching = TeachService(self, self.settings["library"])
+        self.last_acts.callback(self._teaching.close)
         self._names: tuple[str, ...] | None = None
         self._names_publisher = self.create_publisher(PointCloud2, "names", LATCHED)
         self._evidence = self.downstream = ParcelOutlet(self, "evidence", _with_brief_posterior)
         self._posterior = Outlet(self, DiagnosticArray, "posterior")
         self._classification = vision_outlet(self, "Classification", "classification")
-        self._requests = RequestInput(self)
-        self._features: Inbox | None = Inbox(self, PointCloud2, "features", 4)
+        self._features: Inbox | None = Inbox(self, PointCloud2, "features", 4, raw=True)
         self._waiting_features: dict[tuple[int, int], Features] = {}
         self.upstream = ParcelInput(self, "retina", Glimpse, self._on_glimpse, self._completed)
         self._announce_names()
@@ -56,6 +55,7 @@ class RecognizerNode(VisionNode):
     def tick(self) -> None:
         self._announce_names()
         self._read_features()
+        self._teaching.tick()
         if self._watcher.problem:
             self.health.warn("library", f"still using the library as it was: {self._watcher.problem}")
         super().tick()
@@ -64,7 +64,7 @@ class RecognizerNode(VisionNode):
         names = self._watcher.library.model.names
         if names != self._names:
             self._names, self.health.facts["objects"] = names, len(names)
-            self._names_publisher.publish(pack(names, Header()))
+            self._names_publisher.publish(pack(Names(names), Header()))
             self.get_logger().info(f"objects in {self.settings['library']}: {len(names)}")
 
     def follow(self, earlier: VisionNode) -> None:
@@ -76,8 +76,7 @@ class RecognizerNode(VisionNode):
     def _on_glimpse(self, glimpse: Glimpse, header: Header) -> None:
         if not any(outlet and outlet.wanted for outlet in (self._evidence, self._posterior, self._classification)):
             return
-        model, request = self._watcher.library.model, self._requests.newest()
-        observation = observe(model, glimpse.sight, glimpse.viewpoint, glimpse.time_s, request)
+        observation = observe(self._watcher.library.model, glimpse.sight, glimpse.viewpoint, glimpse.time_s)
         self._evidence.send(Findings(observation, glimpse.head), header)
         if observation.report is not None and glimpse.sight.look is not None:
             self._monochrome = glimpse.sight.look.retina.monochrome
@@ -99,8 +98,8 @@ class RecognizerNode(VisionNode):
     def _read_features(self) -> None:
         for message in self._features or ():
             with self.health.surviving("features"):
-                recent = dict(list(self._waiting_features.items())[-3:])
-                self._waiting_features = recent | {_key(message.header): read_features(message)}
+                features, header = read_features(message)
+                self._waiting_features = dict([*list(self._waiting_features.items())[-3:], (_key(header), features)])
 
 
 def _with_brief_posterior(findings: Findings) -> Findings:

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from operator import itemgetter
 
 import numpy as np
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
-from geometry_msgs.msg import Point, PointStamped
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from geometry_msgs.msg import Point
 from rclpy.time import Time
 from std_msgs.msg import Header
 
 from active_vision.gaze.camera import Viewpoint
 from active_vision.gaze.messages import SeenObject, Status
 from active_vision.recognition.posterior import Posterior
+from active_vision.ros import cdr
 from active_vision.ros.health import entries_of, key_values
 
 UNKNOWN = "unknown"
@@ -21,24 +23,22 @@ UNKNOWN = "unknown"
 
 def ranked(posterior: Posterior) -> list[tuple[str, float]]:
     """Every name, and "unknown", the most probable first."""
-    return sorted([*posterior.probabilities.items(), (UNKNOWN, posterior.unknown)], key=lambda entry: -entry[1])
+    return sorted([*posterior.probabilities.items(), (UNKNOWN, posterior.unknown)], key=itemgetter(1), reverse=True)
 
 
-def posterior_message(posterior: Posterior, header: Header) -> DiagnosticArray:
-    values = [KeyValue(key=name, value=f"{probability:.6g}") for name, probability in ranked(posterior)]
-    return DiagnosticArray(
-        header=header, status=[DiagnosticStatus(name="posterior", message=values[0].key, values=values)]
-    )
+def posterior_message(posterior: Posterior, header: Header) -> bytes:
+    entries = [(name, f"{probability:.6g}") for name, probability in ranked(posterior)]
+    return cdr.diagnostics_bytes(header, [("posterior", entries[0][0], entries)])
 
 
-def objects_message(objects: Sequence[SeenObject], header: Header) -> DiagnosticArray:
-    return DiagnosticArray(header=header, status=[_object_status(each) for each in objects])
+def objects_message(objects: Sequence[SeenObject], header: Header) -> bytes:
+    return cdr.diagnostics_bytes(header, [_object_status(each) for each in objects])
 
 
-def _object_status(seen: SeenObject) -> DiagnosticStatus:
+def _object_status(seen: SeenObject) -> cdr.Status:
     entries = {
         "name": seen.name,
-        "id": seen.id,
+        "id": str(seen.id),
         "probability": f"{seen.probability:.4f}",
         "pan_deg": f"{math.degrees(seen.pan_rad):.2f}",
         "tilt_deg": f"{math.degrees(seen.tilt_rad):.2f}",
@@ -47,7 +47,7 @@ def _object_status(seen: SeenObject) -> DiagnosticStatus:
         "seen_s": f"{seen.seen_s:.3f}",
     }
     message = "remembered" if seen.corners_px is None else "in view"
-    return DiagnosticStatus(name=seen.name, message=message, values=key_values(entries))
+    return seen.name, message, list(entries.items())
 
 
 def read_objects(message: DiagnosticArray) -> list[SeenObject]:
@@ -80,5 +80,5 @@ def points_of(directions: np.ndarray, viewpoint: Viewpoint) -> list[Point]:
     return [Point(x=x, y=y, z=z) for x, y, z in (directions @ viewpoint.rotation).tolist()]
 
 
-def fixation_message(direction: np.ndarray, viewpoint: Viewpoint, header: Header) -> PointStamped:
-    return PointStamped(header=header, point=points_of(direction[None], viewpoint)[0])
+def fixation_message(direction: np.ndarray, viewpoint: Viewpoint, header: Header) -> bytes:
+    return cdr.point_bytes(header, *(direction @ viewpoint.rotation).tolist())

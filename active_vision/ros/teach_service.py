@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
@@ -14,10 +13,7 @@ import cv2
 import numpy as np
 from diagnostic_msgs.srv import AddDiagnostics
 from geometry_msgs.msg import PointStamped
-from rclpy.callback_groups import ReentrantCallbackGroup
-from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
-from rclpy.task import Future
 from sensor_msgs.msg import Image, PointCloud2
 
 from active_vision.drawing.previews import write_preview
@@ -30,14 +26,16 @@ from active_vision.pipeline.teaching import teach_lessons
 from active_vision.retina.pyramid import FOVEA_PX
 from active_vision.ros.images import read_image_message
 from active_vision.ros.parcels import Glimpse, unpack
-from active_vision.ros.topics import NEWEST, Inbox
+from active_vision.ros.topics import NEWEST, Inbox, Polled
 
 _WATCH_S, _PATIENCE_S, _POLL_S = 0.4, 3.0, 0.05
 _STILL_RAD = math.radians(2)
 
 
 class TeachService:
-    """Frames keep flowing meanwhile: it waits as a coroutine, and works in a thread.
+    """Frames keep flowing meanwhile: `tick` takes the requests, and a thread watches, teaches and answers.
+
+    A callback would have to wait as a coroutine, and some releases of rclpy's executor spin a core on those.
 
     Its type is AddDiagnostics, the standard service that takes a string and answers with a verdict and a message.
     """
@@ -45,44 +43,49 @@ class TeachService:
     def __init__(self, node: Node, library_path: str) -> None:
         self._node, self._folder, self._is_busy = node, Path(library_path).expanduser(), False
         self._worker = ThreadPoolExecutor(1, "teach service")
-        node.create_service(AddDiagnostics, "teach", self._on_request, callback_group=ReentrantCallbackGroup())
+        self._service = node.create_service(AddDiagnostics, "teach", lambda *_: None, callback_group=Polled())
 
-    async def _on_request(self, request: Any, response: Any) -> Any:
+    def tick(self) -> None:
+        request, caller = self._service.handle.service_take_request(AddDiagnostics.Request)
+        if caller is None:
+            return
         if self._is_busy:
-            response.message = "another object is being taught"
-            return response
-        self._is_busy = True
+            self._service.send_response(AddDiagnostics.Response(message="another object is being taught"), caller)
+        else:
+            self._is_busy = True
+            self._worker.submit(self._serve, request.load_namespace, caller)
+
+    def close(self) -> None:
+        """Finish a lesson that is under way."""
+        self._worker.shutdown()
+
+    def _serve(self, name: str, caller: Any) -> None:
+        response = AddDiagnostics.Response()
         try:
-            name = checked_name(request.load_namespace)
-            lesson = self._worker.submit(_teach, self._folder, name, *await self._frame_and_fovea())
-            await self._until(lesson.done)
-            response.message, response.success = lesson.result(), True
+            response.message = _teach(self._folder, checked_name(name), *self._frame_and_fovea())
+            response.success = True
         except Exception as error:  # the caller gets an answer, and the recognizer lives, whatever went wrong
             response.message = str(error) if isinstance(error, InputError) else f"teaching failed: {error!r}"
-        finally:
-            self._is_busy = False
-        return response
+        self._is_busy = False
+        self._service.send_response(response, caller)
 
-    async def _frame_and_fovea(self) -> tuple[np.ndarray, np.ndarray]:
+    def _frame_and_fovea(self) -> tuple[np.ndarray, np.ndarray]:
         """A frame from a head at rest, and where the fovea rests in it: the middle, if the fovea is roaming."""
         with ExitStack() as cleanup:
             kinds = {"frame": Image, "retina": PointCloud2, "fixation": PointStamped}
-            inboxes = [Inbox(self._node, kind, topic, NEWEST) for topic, kind in kinds.items()]
+            inboxes = [Inbox(self._node, kind, topic, NEWEST, raw=kind is PointCloud2) for topic, kind in kinds.items()]
             for inbox in inboxes:
                 cleanup.callback(self._node.destroy_subscription, inbox.subscription)
             frames, retinas, fixations = messages = [[], [], []]  # type: ignore[var-annotated]
             start_s = time.monotonic()
-
-            def has_seen_enough() -> bool:
+            while time.monotonic() - start_s < (_WATCH_S if frames and retinas[1:] else _PATIENCE_S):
+                time.sleep(_POLL_S)
                 for received, inbox in zip(messages, inboxes, strict=True):
                     received += inbox
                 del frames[:-1]
-                return time.monotonic() - start_s > (_WATCH_S if frames and retinas[1:] else _PATIENCE_S)
-
-            await self._until(has_seen_enough)
         if not (frames and retinas):
             raise InputError(f"no frames are coming on {inboxes[0].topic}")
-        viewpoints = [unpack(message, Glimpse).viewpoint for message in retinas]
+        viewpoints = [unpack(message, Glimpse)[0].viewpoint for message in retinas]
         if np.ptp([each.angles_rad for each in viewpoints], axis=0).max() > _STILL_RAD:
             raise InputError("the head is moving: pause it, or send it to the object with look_at, and ask again")
         camera = viewpoints[-1].camera
@@ -90,19 +93,6 @@ class TeachService:
         foveae_px = camera.places_px(rays)
         rests = len(rays) > 1 and np.ptp(foveae_px, axis=0).max() < FOVEA_PX / 4 and camera.contains(foveae_px).all()
         return read_image_message(frames[0]), foveae_px[-1] if rests else np.array(camera.centre_px)
-
-    async def _until(self, condition: Callable[[], bool]) -> None:
-        met = Future()
-
-        def check() -> None:
-            if not met.done() and condition():
-                met.set_result(True)
-
-        timer = self._node.create_timer(_POLL_S, check, clock=Clock(clock_type=ClockType.STEADY_TIME))
-        try:
-            await met
-        finally:
-            self._node.destroy_timer(timer)
 
 
 def _teach(folder: Path, name: str, frame: np.ndarray, fovea_px: np.ndarray) -> str:

@@ -31,25 +31,32 @@ class Outlet:
         return bool(self._publisher.get_subscription_count())
 
     def offer(self, build: Callable[..., Any], *arguments: Any) -> None:
-        """Publish `build(*arguments)`, if anyone listens."""
+        """Publish `build(*arguments)`, a message or its serialized bytes, if anyone listens."""
         if self.wanted:
             self._publisher.publish(build(*arguments))
 
 
-class _NeverRun(MutuallyExclusiveCallbackGroup):
-    def can_execute(self, entity: object) -> bool:
-        return False
+class Polled(MutuallyExclusiveCallbackGroup):
+    """Entities that executors leave alone while `is_polled`."""
+
+    def __init__(self, is_polled: bool = True) -> None:
+        super().__init__()
+        self.is_polled = is_polled
+
+    def can_execute(self, entity: Any) -> bool:
+        return not self.is_polled and bool(super().can_execute(entity))
 
 
 class Inbox:
     """A subscription that is read when a frame needs it.
 
     Waking rclpy's executor costs more than a small message does, and joint states may come 1,000 times a second.
+    `raw` leaves the messages serialized.
     """
 
-    def __init__(self, node: Node, message_type: type, topic: str, qos: QoSProfile | int) -> None:
+    def __init__(self, node: Node, message_type: type, topic: str, qos: QoSProfile | int, raw: bool = False) -> None:
         self.subscription = node.create_subscription(
-            message_type, topic, lambda _: None, qos, callback_group=_NeverRun()
+            message_type, topic, lambda _: None, qos, callback_group=Polled(), raw=raw
         )
         self.topic: str = self.subscription.topic_name
 
@@ -57,5 +64,5 @@ class Inbox:
         """Take the waiting messages, oldest first."""
         subscription = self.subscription
         with subscription.handle:
-            while taken := subscription.handle.take_message(subscription.msg_type, False):
+            while taken := subscription.handle.take_message(subscription.msg_type, subscription.raw):
                 yield taken[0]

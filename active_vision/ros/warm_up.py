@@ -2,15 +2,8 @@
 
 from __future__ import annotations
 
-import fcntl
-import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from importlib import import_module
-
 import cv2
 import numpy as np
-from numba.core import event
 
 from active_vision.gaze.camera import Camera, Viewpoint
 from active_vision.gaze.messages import Request
@@ -22,44 +15,6 @@ from active_vision.recognition.growth import grown
 from active_vision.recognition.model import Model
 from active_vision.recognition.statistics import shipped_statistics
 from active_vision.recognition.views import compile_object
-from active_vision.retina.kernels import cache_folder
-
-_BLAS = "scipy.linalg.cython_blas"
-
-
-class _Announcer(event.Listener):
-    def __init__(self, cleanup: ExitStack) -> None:
-        self._cleanup, self._announced = cleanup, False
-
-    def on_start(self, _: object) -> None:
-        if not self._announced:
-            self._announced = True
-            print(
-                "Compiling the vision kernels. This takes up to a minute, and only once.", file=sys.stderr, flush=True
-            )
-            # One process at a time, so that the others find most of their kernels in the cache.
-            with suppress(OSError):  # with no cache to share
-                fcntl.flock(self._cleanup.enter_context((cache_folder() / "compiling").open("a")), fcntl.LOCK_EX)
-
-    def on_end(self, _: object) -> None:
-        pass
-
-
-@contextmanager
-def announced_compilation() -> Iterator[None]:
-    """Say so, once, if anything has to be compiled within this block."""
-    with ExitStack() as cleanup, event.install_listener("numba:compile", _Announcer(cleanup)):
-        yield
-
-
-def load_numba_without_blas() -> None:
-    """numba would import scipy.linalg, 12 MB and a tenth of the start, only to choose how `np.convolve` is compiled."""
-    if _BLAS not in sys.modules:
-        sys.modules[_BLAS] = None  # type: ignore[assignment]
-        try:
-            import_module("numba.np.arraymath")
-        finally:
-            del sys.modules[_BLAS]
 
 
 def practice_frame() -> np.ndarray:

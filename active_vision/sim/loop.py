@@ -12,7 +12,7 @@ from active_vision.gaze.camera import Viewpoint
 from active_vision.gaze.head import Head
 from active_vision.gaze.messages import COARSE, Decision, Request
 from active_vision.pipeline.fixation_step import FixationStep
-from active_vision.pipeline.observation import Looker, Observation, is_skipped, observe
+from active_vision.pipeline.observation import SKIPPED, Looker, Observation, is_skipped, observe
 from active_vision.recognition.model import Model
 from active_vision.sim.virtual_head import VirtualHead
 
@@ -44,8 +44,8 @@ class PlainLoop:
     def step(self, frame: np.ndarray, viewpoint: Viewpoint, stamp_s: float, latency_s: float = 0.0) -> Moment:
         """Process one frame, as if the answer came `latency_s` after its stamp."""
         request = self._requests[0]
-        sight = self._looker.look(frame, viewpoint, stamp_s, request)
-        observation = observe(self.model, sight, viewpoint, stamp_s, request)
+        sight = SKIPPED if is_skipped(viewpoint, request) else self._looker.look(frame, viewpoint, stamp_s, request)
+        observation = observe(self.model, sight, viewpoint, stamp_s)
         decision = self.fixation.step(observation, stamp_s + latency_s)
         self._requests.append(decision.request)
         return Moment(frame, observation, decision)
