@@ -6,7 +6,7 @@ import numpy as np
 
 from active_vision.errors import InputError
 
-MOST_PIXELS = 120_000_000
+MOST_PIXELS = 250_000_000  # phones take up to 200 megapixels
 
 
 def checked_image(image: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 import pytest
 from library_support import card
-from PIL import Image, ImageCms
+from PIL import Image, ImageCms, ImageOps
 
 from active_vision.errors import InputError
 from active_vision.library.images import image_files, read_image, read_mask, read_view
@@ -50,22 +50,65 @@ def test_each_format_gives_the_same_picture(tmp_path, name, mode):
     assert error_levels(image, GREY if "L" in mode else CARD) < 5
 
 
-@pytest.mark.parametrize(("picture", "gain"), [(CARD, 257), (GREY, 257), (GREY, 16)], ids=["colour", "grey", "12 bits"])
-def test_sixteen_bits_are_scaled_not_clipped(tmp_path, picture, gain):
-    cv2.imwrite(str(tmp_path / "a.png"), picture.astype(np.uint16) * gain)
-    assert error_levels(read_image(tmp_path / "a.png"), picture) == 0
+@pytest.mark.parametrize("gain", [4, 16, 64, 257], ids=["10 bits", "12 bits", "14 bits", "16 bits"])
+@pytest.mark.parametrize("picture", [CARD, GREY], ids=["colour", "grey"])
+@pytest.mark.parametrize("name", ["a.png", "a.tif"])
+def test_deep_pixels_are_scaled_by_the_bits_that_they_use(tmp_path, name, picture, gain):
+    cv2.imwrite(str(tmp_path / name), picture.astype(np.uint16) * gain)
+    assert error_levels(read_image(tmp_path / name), picture) == 0
 
 
-@pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp"])
-@pytest.mark.parametrize(("orientation", "turn_deg"), [(3, 180), (6, 90), (8, 270)])
-def test_exif_rotation_is_undone_for_the_picture_and_its_alpha(tmp_path, suffix, orientation, turn_deg):
+def test_a_dark_picture_of_8_bits_stays_dark(tmp_path):
+    cv2.imwrite(str(tmp_path / "a.png"), CARD // 8)
+    assert error_levels(read_image(tmp_path / "a.png"), CARD // 8) == 0
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp", ".tif"])
+@pytest.mark.parametrize(
+    ("orientation", "turn_deg", "is_mirrored"),
+    [(2, 0, True), (3, 180, False), (4, 180, True), (5, 90, True), (6, 90, False), (7, 270, True), (8, 270, False)],
+)
+def test_exif_orientation_is_undone_for_the_picture_and_its_alpha(tmp_path, suffix, orientation, turn_deg, is_mirrored):
     stored = PICTURE.copy()
     if suffix != ".jpg":
         stored.putalpha(Image.fromarray(MASK))
-    stored.rotate(turn_deg, expand=True).save(tmp_path / f"a{suffix}", exif=exif(orientation), quality=95)
+    stored = (ImageOps.mirror(stored) if is_mirrored else stored).rotate(turn_deg, expand=True)
+    options = {"tiffinfo": {0x0112: orientation}} if suffix == ".tif" else {"exif": exif(orientation), "quality": 95}
+    stored.save(tmp_path / f"a{suffix}", **options)
     image, mask = read_view(tmp_path / f"a{suffix}")
     assert np.abs(image.astype(int) - CARD)[MASK > 0].mean() < 4
     assert mask is None if suffix == ".jpg" else np.array_equal(mask, MASK > 0)
+
+
+def test_faulty_exif_does_not_cost_the_picture_or_its_orientation(tmp_path):
+    tags = struct.pack("<HHHII", 2, 0x0112, 3, 1, 6) + struct.pack("<HHI4sI", 0x011A, 2, 3, b"72", 0)  # dpi as text
+    PICTURE.rotate(90, expand=True).save(tmp_path / "a.jpg", exif=b"Exif\0\0II*\0\x08\0\0\0" + tags, quality=95)
+    PICTURE.save(tmp_path / "a.png", exif=b"Exif\0\0nonsense")
+    assert error_levels(read_image(tmp_path / "a.jpg"), CARD) < 4
+    assert error_levels(read_image(tmp_path / "a.png"), CARD) == 0
+
+
+@pytest.mark.parametrize("opaque", [1, 100, 255])
+def test_alpha_is_a_mask_on_whatever_scale(tmp_path, opaque):
+    cv2.imwrite(str(tmp_path / "a.png"), np.dstack([CARD, MASK // 255 * opaque]))
+    assert np.array_equal(read_view(tmp_path / "a.png")[1], MASK > 0)
+
+
+def test_a_large_picture_is_read_whole_or_halved_while_it_is_large_enough(tmp_path):
+    large = cv2.resize(CARD, (960, 1200))
+    for name in ("a.jpg", "a.bmp"):
+        cv2.imwrite(str(tmp_path / name), large)
+        assert cv2.absdiff(read_image(tmp_path / name), large).mean() < 2
+        assert error_levels(read_image(tmp_path / name, 100), CARD) < 4
+
+
+def test_a_200_megapixel_photo_is_within_the_limit_and_pillows_own_is_left_alone(tmp_path):
+    usual = Image.MAX_IMAGE_PIXELS
+    content = cv2.imencode(".jpg", np.zeros((16, 16), np.uint8))[1].tobytes()
+    size_at = content.index(b"\xff\xc0") + 5  # the decoder fills in the blocks that the file lacks
+    (tmp_path / "a.jpg").write_bytes(content[:size_at] + struct.pack(">HH", 12_240, 16_320) + content[size_at + 4 :])
+    assert read_image(tmp_path / "a.jpg", 1200).shape == (1530, 2040, 3)
+    assert usual == Image.MAX_IMAGE_PIXELS
 
 
 def test_a_palettes_transparent_colour_is_the_mask(tmp_path):
@@ -109,8 +152,8 @@ def png_header(width, height):
         ("a.jpg", b"<html>", "not a JPEG"),
         ("half.jpg", cv2.imencode(".jpg", CARD)[1].tobytes()[:3000], "damaged"),
         ("half.png", cv2.imencode(".png", CARD)[1].tobytes()[:3000], "damaged"),
-        ("big.png", png_header(12_000, 11_000), "more than 120,000,000 pixels"),
-        ("huge.png", png_header(60_000, 60_000), "more than 120,000,000 pixels"),
+        ("big.png", png_header(16_000, 16_000), "more than 250,000,000 pixels"),
+        ("huge.png", png_header(60_000, 60_000), "more than 250,000,000 pixels"),
         ("missing.png", None, "No such file"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -144,7 +187,7 @@ def test_one_pixel_is_a_picture(tmp_path):
 
 
 def test_strays_in_a_folder_are_passed_over(tmp_path):
-    for name in ("b.JPEG", "a.png", "c.heic", ".DS_Store", "._a.png", "Thumbs.db", "a.xmp"):
+    for name in ("b.JPEG", "a.png", "c.heic", "d.pnm", ".DS_Store", "._a.png", "Thumbs.db", "a.xmp"):
         (tmp_path / name).touch()
     (tmp_path / "folder.jpg").mkdir()
-    assert [path.name for path in image_files(tmp_path)] == ["a.png", "b.JPEG", "c.heic"]
+    assert [path.name for path in image_files(tmp_path)] == ["a.png", "b.JPEG", "c.heic", "d.pnm"]

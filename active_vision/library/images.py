@@ -2,28 +2,30 @@
 
 from __future__ import annotations
 
-import io
 import warnings
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import Image, UnidentifiedImageError
 
 from active_vision.checks import MOST_PIXELS
 from active_vision.errors import InputError
+from active_vision.library.pixels import colours_and_mask
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM")
 # Pictures that cannot be read are listed too, so that they are reported and not passed over as strays.
 IMAGE_SUFFIXES = frozenset(
-    [".bmp", ".gif", ".jfif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"]
-).union([".avif", ".heic", ".heif", ".jxl"])
+    [".bmp", ".gif", ".jfif", ".jpe", ".jpeg", ".jpg", ".pbm", ".pgm", ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp"]
+).union([".avif", ".heic", ".heif", ".hif", ".jp2", ".jxl"])
 _UNREADABLE_SIGNATURES = {
     b"ftyphei": "HEIC",
     b"ftypmif1": "HEIC",
     b"ftypavi": "AVIF",
     b"JXL ": "JPEG XL",
+    b"jP  ": "JPEG 2000",
     b"%PDF": "PDF",
     b"<svg": "SVG",
 }
@@ -41,28 +43,24 @@ def image_files(folder: Path, suffixes: frozenset[str] = IMAGE_SUFFIXES) -> list
     )
 
 
-def read_image(path: Path) -> np.ndarray:
+def read_image(path: Path, enough_px: int | None = None) -> np.ndarray:
     """An image file as upright uint8 BGR."""
-    return read_view(path)[0]
+    return read_view(path, enough_px)[0]
 
 
 def read_view(path: Path, enough_px: int | None = None) -> tuple[np.ndarray, np.ndarray | None]:
     """A picture as upright uint8 BGR, and the mask that its transparency gives, if any of it is transparent.
 
-    A large JPEG is decoded at a fraction of its size, which is faster, while both its sides stay above `enough_px`.
+    A large picture with no mask is halved, which is faster, for as long as both its sides keep `enough_px`.
     """
     if path.suffix.lower() in _RAW_SUFFIXES:  # Pillow would take most of these for TIFFs, and read their thumbnail
         raise InputError(f"cannot read {path}: it is a camera's raw file; export it as JPEG")
     try:
-        # Pillow warns of odd metadata, and of sizes that the limit here allows.
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            with Image.open(path, formats=_FORMATS) as stored:
-                if stored.width * stored.height > MOST_PIXELS:
-                    raise Image.DecompressionBombError
-                if enough_px:
-                    stored.draft(stored.mode, (enough_px, enough_px))
-                return _colours_and_mask(ImageOps.exif_transpose(stored))
+        # Given a name, Pillow would map the file, and then scramble a TIFF that is stored on its side.
+        with _pillow_within_our_limit(), path.open("rb") as file, Image.open(file, formats=_FORMATS) as stored:
+            if enough_px:
+                stored.draft(stored.mode, (enough_px, enough_px))
+            image, mask = colours_and_mask(stored, path)
     except Image.DecompressionBombError as error:
         raise InputError(f"cannot read {path}: it has more than {MOST_PIXELS:,} pixels") from error
     except UnidentifiedImageError as error:
@@ -70,37 +68,21 @@ def read_view(path: Path, enough_px: int | None = None) -> tuple[np.ndarray, np.
     except (OSError, SyntaxError, ValueError, EOFError, TypeError) as error:
         cause = getattr(error, "strerror", None) or (error if isinstance(error, InputError) else "it is damaged")
         raise InputError(f"cannot read {path}: {cause}") from error
+    while enough_px and mask is None and min(image.shape[:2]) >= 2 * enough_px:
+        image = _halved(image)
+    return image, mask
 
 
-def _colours_and_mask(picture: Image.Image) -> tuple[np.ndarray, np.ndarray | None]:
-    if picture.mode == "F":
-        raise InputError("its pixels are floating-point; save it with 8 or 16 bits")
-    if picture.mode.startswith("I"):
-        # Pillow would clip these. Machine-vision cameras fill only the low 10 or 12 of the 16 bits.
-        levels = np.asarray(picture)
-        bits = int(levels.max()).bit_length()
-        shift = 8 if bits > 12 else max(0, bits - 8)
-        return np.dstack([(levels >> shift).clip(0, 255).astype(np.uint8)] * 3), None
-    mask = None
-    if picture.mode in ("RGBA", "LA", "PA") or "transparency" in picture.info:
-        picture = picture.convert("RGBA")
-        opaque = np.asarray(picture.getchannel("A")) > 127
-        mask = None if opaque.all() else opaque
-    pixels = bytearray(_in_srgb(picture).tobytes("raw", "BGR"))
-    return np.frombuffer(pixels, np.uint8).reshape(picture.height, picture.width, 3), mask
-
-
-def _in_srgb(picture: Image.Image) -> Image.Image:
-    """Phones save in wider gamuts, whose numbers would be duller colours to a robot's camera."""
-    embedded = picture.info.get("icc_profile")
-    if picture.mode not in ("RGB", "CMYK"):
-        picture = picture.convert("RGB")
-    if embedded:
-        with suppress(OSError, ImageCms.PyCMSError):  # viewers too ignore a profile that is damaged or does not fit
-            profile, srgb = ImageCms.ImageCmsProfile(io.BytesIO(embedded)), ImageCms.createProfile("sRGB")
-            if "sRGB" not in ImageCms.getProfileDescription(profile):
-                picture = ImageCms.buildTransform(profile, srgb, picture.mode, "RGB").apply(picture)
-    return picture if picture.mode == "RGB" else picture.convert("RGB")
+@contextmanager
+def _pillow_within_our_limit() -> Iterator[None]:
+    """It refuses, before decoding, what has twice its MAX_IMAGE_PIXELS. It warns of less, and of odd metadata."""
+    usual, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, MOST_PIXELS // 2
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            yield
+    finally:
+        Image.MAX_IMAGE_PIXELS = usual
 
 
 def _why_unreadable(path: Path) -> str:
@@ -121,21 +103,29 @@ def read_mask(path: Path) -> np.ndarray:
     return levels > levels.max() // 8  # JPEG leaves specks around a mask's edges
 
 
+def check_image_name(path: Path) -> None:
+    if not (path.suffix.lower() in IMAGE_SUFFIXES and cv2.haveImageWriter(f"image{path.suffix}")):
+        raise InputError(f"cannot write {path}: end its name with .png or .jpg")
+
+
 def write_image(path: Path, image: np.ndarray) -> None:
     """Write an image in the format that its suffix names."""
-    if not cv2.haveImageWriter(f"image{path.suffix}"):
-        raise InputError(f"cannot write {path}: end its name with .png or .jpg")
+    check_image_name(path)
     path.write_bytes(cv2.imencode(path.suffix, image)[1].tobytes())
 
 
 def shrunk(image: np.ndarray, longest_side_px: int) -> np.ndarray:
     """The image, reduced if need be to fit a square."""
     while max(image.shape[:2]) >= 2 * longest_side_px and min(image.shape[:2]) > 1:
-        # OpenCV halves far faster than it resizes by any other factor.
-        height, width = image.shape[0] // 2, image.shape[1] // 2
-        image = cv2.resize(image[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
+        image = _halved(image)
     zoom = longest_side_px / max(image.shape[:2])
     if zoom >= 1:
         return image
     size = max(1, round(image.shape[1] * zoom)), max(1, round(image.shape[0] * zoom))
     return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+
+
+def _halved(image: np.ndarray) -> np.ndarray:
+    """OpenCV halves far faster than it resizes by any other factor."""
+    height, width = image.shape[0] // 2, image.shape[1] // 2
+    return cv2.resize(image[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
