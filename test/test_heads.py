@@ -136,6 +136,8 @@ def test_the_guard_blames_only_what_is_wrong(build, fault, late_frames):
 
 
 class SimulatedRig:
+    """Servos without feedback report nothing if they start at zero, and otherwise echo their commands."""
+
     def __init__(self, mechanism, profile):
         self.mechanism, self.profile, self.time_s, self.furthest_rad = mechanism, profile, 0.0, 0.0
         self._start_rad = mechanism.joints_rad
@@ -144,7 +146,8 @@ class SimulatedRig:
         self.time_s += 1 / 20
         frame, joints_rad = self.mechanism.capture(self.time_s), self.mechanism.joints_rad
         self.furthest_rad = max(self.furthest_rad, *np.abs(joints_rad - self._start_rad))
-        angles_rad = None if self.profile.feedback == "none" else joints_rad * self.profile.signs
+        is_silent = self.profile.feedback == "none" and not self._start_rad.any()
+        angles_rad = None if is_silent else joints_rad * self.profile.signs
         return Shot(frame, self.time_s, self.time_s, angles_rad)
 
     def send(self, command):
@@ -158,6 +161,7 @@ class SimulatedRig:
         ("virtual", Build(timed=True, signs=(1, -1), roll_deg=90, field_of_view_deg=45, delay_s=0.02), (0, -0.1)),
         ("position_controller", Build(signs=(-1, 1), roll_deg=30, delay_s=0.12, acceleration_rad_s2=7), (-0.2, 0)),
         ("servos", SERVOS._replace(signs=(1, -1), roll_deg=5, field_of_view_deg=70, delay_s=0.15), (0, 0)),
+        ("servos", SERVOS._replace(field_of_view_deg=70), (0.7, 0.1)),  # which echo where they were left
     ],
 )
 def test_calibration_unscrambles_a_head(name, build, start_rad):

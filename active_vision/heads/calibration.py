@@ -32,7 +32,7 @@ class Shot(NamedTuple):
     now_s: float
     """When it arrived."""
     angles_rad: np.ndarray | None
-    """Pan and tilt under the profile being calibrated, if the head reports them."""
+    """Pan and tilt under the profile being calibrated, if the head reports them or echoes its commands."""
 
 
 class Rig(Protocol):
@@ -87,7 +87,7 @@ class _Mover:
         self._rig, self._profile, self._head, self._driver = rig, profile, profile.head, Driver(profile)
         self._shot = rig.next_shot()
         self.width_px = _grey(self._shot.image).shape[1]
-        start_rad = self._shot.angles_rad
+        self._has_feedback, start_rad = profile.feedback != "none", self._shot.angles_rad
         self._told_rad = self._head.reachable(np.zeros(2)) if start_rad is None else start_rad
 
     def measure(self, axis: int) -> _Move:
@@ -108,7 +108,7 @@ class _Mover:
         if np.linalg.norm(shifts_px[-1]) < _LEAST_SHIFT_PX:
             raise InputError(f"the picture did not move when '{joint}' was commanded: check the topic and the joints")
         turns_rad = end_rad - loaded_rad
-        if first.angles_rad is not None and last.angles_rad is not None:
+        if self._has_feedback and first.angles_rad is not None and last.angles_rad is not None:
             turns_rad = last.angles_rad - first.angles_rad
         turn_rad = sense * float(turns_rad[axis])
         if turn_rad < math.radians(scale * STEP_DEG) / 2:
@@ -133,7 +133,8 @@ class _Mover:
                 break
             if not sent or np.abs(self._told_rad - goal_rad).max() > math.radians(0.1):
                 self._driver.aim(HeadCommand(*goal_rad.tolist()), now_s)
-            angles_rad = self._told_rad if self._shot.angles_rad is None else self._shot.angles_rad
+            reported_rad = self._shot.angles_rad if self._has_feedback else None
+            angles_rad = self._told_rad if reported_rad is None else reported_rad
             if command := self._driver.due(angles_rad, np.zeros(2), now_s):
                 self._rig.send(command)
                 sent.append((now_s, command))
