@@ -6,7 +6,7 @@ from library_support import card, names_found, on_table, run_json, table
 import active_vision as av
 from active_vision.library.footage import MOST_CHOSEN, Footage
 from active_vision.library.separation import Box
-from active_vision.library.video import VideoWriter
+from active_vision.library.video import VideoWriter, opened_video
 
 
 def noisy(frame, seed):
@@ -58,3 +58,18 @@ def test_a_video_is_taught_from_and_searched_frame_by_frame(tmp_path):
     lines = run_json("find", tmp_path / "library", video, "--annotate", tmp_path)
     assert [(line["seconds"], line["objects"][0]["name"]) for line in lines] == [(n / 10, "box") for n in range(4)]
     assert len(run_json("find", tmp_path / "library", tmp_path / "Turning 1.found.mp4")) == 4
+
+
+def test_frames_after_a_damaged_stretch_are_read_with_their_own_times(tmp_path):
+    path = tmp_path / "a.mp4"
+    with VideoWriter(path, 10) as writer:
+        for seed in range(60):
+            writer.write(card(seed, 96, 64))
+    content = bytearray(path.read_bytes())
+    content[len(content) // 3 : len(content) // 2] = bytes(len(content) // 2 - len(content) // 3)
+    path.write_bytes(content)
+    with opened_video(path) as video:
+        times_s, frames = zip(*video.timed_frames, strict=True)
+    assert len(frames) < 58
+    assert times_s[-1] == pytest.approx(5.9)
+    assert cv2.absdiff(frames[-1], card(59, 96, 64)).mean() < 15

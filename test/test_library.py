@@ -200,6 +200,39 @@ def test_a_stored_library_of_version_1_opens(tmp_path):
     assert names_found(library, scene) == ["astronaut"]
 
 
+def test_a_library_as_the_first_release_saved_it_opens_whole_and_takes_changes(tmp_path):
+    shutil.unpack_archive(Path(__file__).parent / "data" / "library-saved-by-0.1.0.zip", tmp_path)
+    taught = {path: path.read_bytes() for kind in ("views", "averages") for path in (tmp_path / kind).iterdir()}
+    [average] = (tmp_path / "averages").iterdir()
+    for new in ("", "new"):
+        library = av.Library.load(tmp_path)
+        assert library.names == sorted(filter(None, ["grey", "zwei Seiten/杯", new]))
+        assert np.array_equal(library.model.statistics.average, np.load(average))
+        cut_out, whole, grey = [*library.views("zwei Seiten/杯"), *library.views("grey")]
+        assert (cut_out.decoded()[..., 3] > 0).sum() == pytest.approx(60 * 75, rel=0.1)
+        assert whole.decoded().shape == grey.decoded().shape == (64, 64, 4)
+        found = [names_found(library, on_table(each)[0]) for each in (card(1), card(2, 64, 64), card(3, 64, 64))]
+        assert found == [["zwei Seiten/杯"], ["zwei Seiten/杯"], ["grey"]]
+        library.teach("new", card(9))
+        library.save(tmp_path)
+    assert all(path.read_bytes() == content for path, content in taught.items())
+
+
+def test_a_name_that_the_manifest_lists_twice_is_refused(saved):
+    manifest = saved / "library.json"
+    manifest.write_text(manifest.read_text().replace('"two"', '"one"'))
+    with pytest.raises(av.InputError, match="'one' is listed twice"):
+        av.Library.load(saved)
+
+
+def test_renaming_rewrites_no_cache(saved):
+    before, library = set((saved / "cache").iterdir()), av.Library.load(saved)
+    library.rename("one", "uno")
+    library.save(saved)
+    assert set((saved / "cache").iterdir()) == before
+    assert names_found(av.Library.load(saved), SCENE) == ["uno"]
+
+
 def test_a_watcher_follows_changes_and_keeps_the_old_library_while_the_new_is_unreadable(saved):
     prepared = []
     watcher = LibraryWatcher(saved, prepared.append)

@@ -4,10 +4,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from library_support import card, library_of, names_found, on_table, run, run_json, table
+from library_support import card, library_of, names_found, on_table, overlap, run, run_json, table
 
 import active_vision as av
 from active_vision.library.images import read_image, write_image
+from active_vision.library.separation import Box
 
 PHOTO, MASK = on_table(card(1))
 
@@ -142,6 +143,51 @@ def test_find_reads_folders_goes_past_a_bad_file_and_overwrites_no_input():
     assert [Path(name).read_bytes() for name in inputs] == before
     assert cv2.absdiff(read_image(Path("in/a.found-2.jpg")), PHOTO).max() > 100
     assert Path("in/a.found-3.jpg").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("search things room.jpg --video room.jpg", "end its name with .mp4"),
+        ("search things room.jpg --path room.jpg", "would overwrite an input"),
+        ("search things room.jpg --path path.txt", "end its name with .png or .jpg"),
+        ("search things room.jpg --video nowhere/a.mp4", "a folder that exists"),
+        ("search things room.jpg --target crad", "did you mean 'card'"),
+        ("show things card --picture VIEW", "would overwrite an input"),
+    ],
+)
+def test_a_bad_output_is_refused_before_any_work_and_no_file_changes(arguments, cause):
+    library_of(card=1).save("things")
+    saved("room.jpg", table(400, 200))
+    before = {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+    result = run(*arguments.replace("VIEW", str(next(Path("things/views").iterdir()))).split())
+    [line] = result.output.splitlines()
+    assert (result.exit_code, cause in line) == (1, True)
+    assert {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()} == before
+
+
+def test_an_empty_folder_does_not_lose_the_batch():
+    Path("empty").mkdir()
+    for command, result in [("teach things card", "1 new view"), ("find things", "card (1.00)")]:
+        output = run(*command.split(), "empty", "photo.jpg").output
+        assert "empty holds no pictures" in output
+        assert result in output
+
+
+def test_a_path_may_start_with_a_tilde_but_may_not_be_empty(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert "the path is empty" in run("teach", "", "card", "photo.jpg").output
+    [report] = run_json("teach", "~/things", "card", saved("~no-such-user.png", PHOTO))
+    assert Path(report["objects"][0]["preview"]).parent == tmp_path / "things" / "previews"
+    assert not Path("library.json").exists()
+
+
+def test_a_box_on_a_large_photo_gives_the_view_that_it_gives_on_a_small_one():
+    saved("large.bmp", cv2.resize(PHOTO, None, fx=8, fy=8))
+    assert taught("card", "large.bmp", "--box", "960,480,2240,1920")["taught"][0]["mask"] == "separated"
+    mask = av.Library.load("things").views("card")[0].decoded()[..., 3] > 0
+    truth = MASK[Box.around(MASK).slices].astype(np.uint8)
+    assert overlap(mask, cv2.resize(truth, mask.shape[::-1]) > 0) > 0.93
 
 
 def test_show_gives_views_networks_and_the_ranking():

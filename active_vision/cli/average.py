@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 
 import click
 
-from active_vision.cli.output import PATH, announce_compilation, counted, echo, library_argument, with_progress
+from active_vision.cli.output import PATH, counted, echo, library_argument, prepare_kernels, with_progress
 from active_vision.errors import InputError
 
 _SHIPPED_PHOTOS = 10
+_ENOUGH_PX = 600  # a histogram is taken from the periphery, which is smaller still
 
 
 @click.command()
@@ -23,7 +25,7 @@ def average(library_path: Path, photos: tuple[Path, ...], reset: bool) -> None:
     picture of the site without the objects, or a folder of them. The shipped average still counts as ten photos, so
     that a few pictures cannot make everything else look rare.
     """
-    from active_vision.library.images import read_image
+    from active_vision.library.images import IMAGE_SUFFIXES, read_image
     from active_vision.library.library import Library
     from active_vision.library.sources import expanded
     from active_vision.recognition.histograms import average_histogram
@@ -31,13 +33,14 @@ def average(library_path: Path, photos: tuple[Path, ...], reset: bool) -> None:
 
     if bool(photos) == reset:
         raise InputError("give either photos or --reset")
-    library, files = Library.load(library_path), expanded(photos)
-    announce_compilation()
+    library, files = Library.load(library_path), [file for path in photos for file in expanded(path, IMAGE_SUFFIXES)]
+    prepare_kernels()
     if reset:
         library.set_average(None)
     else:
-        site = average_histogram(map(read_image, with_progress(files, "Measuring")))
+        site = average_histogram(read_image(file, _ENOUGH_PX) for file in with_progress(files, "Measuring"))
         share = len(files) / (len(files) + _SHIPPED_PHOTOS)
         library.set_average(share * site + (1 - share) * shipped_statistics().average)
+    library.compile(partial(with_progress, description="Compiling"))
     library.save(library_path)
     echo("Using the shipped average." if reset else f"Using the average of {counted(len(files), 'photo')}.")

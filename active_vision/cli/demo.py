@@ -49,8 +49,8 @@ def demo(output: Path, teach_only: Path | None) -> None:
 
 def _teach(folder: Path) -> DemoRoom:
     from active_vision.library.library import Library
+    from active_vision.retina.kernels import announced_compilation
     from active_vision.ros.warm_up import (
-        announced_compilation,
         practice_accumulating,
         practice_looking,
         practice_recognizing,

@@ -14,11 +14,11 @@ import click
 from active_vision.cli.output import (
     PATH,
     Problems,
-    announce_compilation,
     echo,
     echo_json,
     json_option,
     library_argument,
+    prepare_kernels,
     warn,
     with_progress,
 )
@@ -49,14 +49,14 @@ def find(
     the rest are still searched.
     """
     from active_vision.library.library import Library
-    from active_vision.library.sources import expanded
     from active_vision.library.video import is_video
     from active_vision.pipeline.find import LEAST_PROBABILITY, detect
 
-    library, files, problems = Library.load(library_path), expanded(paths), Problems()
+    library, problems = Library.load(library_path), Problems()
+    files = problems.files(paths)
     if not library.names:
         warn(f"Warning: the library {library_path} is empty; teach it something first.")
-    announce_compilation()
+    prepare_kernels()
     model = library.compile(lambda names: with_progress(names, "Compiling")).model
     finder = partial(detect, model, least_probability=least_probability or LEAST_PROBABILITY)
     taken = {path.resolve() for path in files}
@@ -93,11 +93,9 @@ def _search_video(finder: Finder, path: Path, output: Path | None, as_json: bool
     from active_vision.library.video import VideoWriter, opened_video
 
     with opened_video(path) as video, VideoWriter(output, video.rate_hz) if output else nullcontext() as writer:
-        for number, frame in enumerate(with_progress(video.frames, path.name, video.frame_count)):
+        for number, (seconds, frame) in enumerate(with_progress(video.timed_frames, path.name, video.frame_count)):
             detections = finder(frame)
-            _echo(
-                {"image": str(path), "frame": number, "seconds": round(number / video.rate_hz, 3)}, detections, as_json
-            )
+            _echo({"image": str(path), "frame": number, "seconds": round(seconds, 3)}, detections, as_json)
             if writer:
                 writer.write(draw_detections(frame, detections))
 

@@ -56,11 +56,12 @@ def _install() -> None:
 
 
 def _furnish(folder: Path) -> None:
+    from active_vision.retina.kernels import announced_compilation
     from active_vision.ros import warm_up
     from active_vision.ros.gazebo.props import paint_textures, room_library
 
     paint_textures(folder)
-    with warm_up.announced_compilation():  # here, so that the room does not run on while the nodes compile
+    with announced_compilation():  # here, so that the room does not run on while the nodes compile
         warm_up.practice_looking()
         warm_up.practice_recognizing()
         warm_up.practice_accumulating()

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import os
 import signal
 from importlib import import_module
@@ -30,6 +32,7 @@ COMMANDS = {
     "doctor": "doctor:doctor",
     "calibrate-head": "calibrate_head:calibrate_head",
 }
+_OBJECTS_PER_COLLECTION = 100_000
 
 
 class _Commands(click.Group):
@@ -67,3 +70,7 @@ def main() -> None:
     A LIBRARY is a folder of taught objects. The first `teach` creates it.
     """
     os.environ.setdefault("OPENCV_LOG_LEVEL", "ERROR")  # its warnings would only repeat our one-line errors
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the matrices are small, and idle threads spin
+    # Loading numba makes many lasting objects. Walking them, then and again at exit, is a fifth of a short run.
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    atexit.register(gc.freeze)

@@ -10,12 +10,13 @@ import click
 
 from active_vision.cli.output import (
     PATH,
-    announce_compilation,
+    check_output,
     counted,
     echo,
     echo_json,
     json_option,
     library_argument,
+    prepare_kernels,
     warn,
     with_progress,
 )
@@ -32,7 +33,7 @@ def _opened(path: Path) -> Library:
 
 
 def _compile(library: Library) -> None:
-    announce_compilation()
+    prepare_kernels()
     library.compile(partial(with_progress, description="Compiling"))
 
 
@@ -76,11 +77,14 @@ def show(library_path: Path, name: str | None, picture: Path | None, as_json: bo
         raise click.UsageError("--picture needs a NAME.")
 
     from active_vision.drawing.previews import draw_preview
-    from active_vision.library.images import write_image
+    from active_vision.library.images import check_image_name, write_image
     from active_vision.pipeline.description import described, ranking
 
     library = _opened(library_path)
     name = name and library.known_name(name)
+    if picture:
+        check_image_name(picture)
+        check_output(picture, library_path.glob("views/*"))
     _compile(library)
     report = described(library, library_path, name) if name else {"objects": ranking(library)}
     if picture and name:

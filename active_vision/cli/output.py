@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import json
+import os
 import sys
 from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
@@ -20,7 +21,17 @@ if TYPE_CHECKING:
 
 Item = TypeVar("Item")
 
-PATH = click.Path(path_type=Path, readable=False)
+
+class _TypedPath(click.Path):
+    """A shell leaves the ~ in --output=~/x, and makes "" of an unset variable, which Path takes for this folder."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if value == "":
+            self.fail("the path is empty", param, ctx)
+        return Path(os.path.expanduser(value))  # noqa: PTH111 (Path's raises for a file named ~x)
+
+
+PATH = _TypedPath()
 library_argument = click.argument("library_path", metavar="LIBRARY", type=PATH)
 json_option = click.option("--json", "as_json", is_flag=True, help="Report in JSON.")
 
@@ -42,10 +53,19 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
-def announce_compilation() -> None:
-    """Have this command say so if it must compile kernels, which its first run does."""
-    from active_vision.ros.warm_up import announced_compilation
+def check_output(path: Path, inputs: Iterable[Path]) -> None:
+    """Refuse, before any work is done, a file that cannot be written or that the command reads."""
+    if path.is_dir() or not path.parent.is_dir():
+        raise InputError(f"cannot write {path}: it must be a file in a folder that exists")
+    if path.exists() and any(each.exists() and each.samefile(path) for each in inputs):
+        raise InputError(f"cannot write {path}: that would overwrite an input")
 
+
+def prepare_kernels() -> None:
+    """Have this command start numba quickly, and say so if it must compile kernels, which its first run does."""
+    from active_vision.retina.kernels import announced_compilation, load_numba_without_blas
+
+    load_numba_without_blas()
     click.get_current_context().with_resource(announced_compilation())
 
 
@@ -59,9 +79,21 @@ class Problems:
     def caught(self) -> Iterator[None]:
         try:
             yield
-        except InputError as error:
+        except BrokenPipeError:
+            raise
+        except (InputError, OSError) as error:
             self.messages.append(str(error))
             warn(f"Error: {error}")
+
+    def files(self, paths: Iterable[Path]) -> list[Path]:
+        """The paths, with each folder replaced by the pictures and videos in it."""
+        from active_vision.library.sources import expanded
+
+        files = []
+        for path in paths:
+            with self.caught():
+                files += expanded(path)
+        return files
 
     def exit_if_any(self) -> None:
         if self.messages:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from active_vision.cli.output import PATH, echo_json, json_option
+from active_vision.cli.output import PATH, check_output, echo, echo_json, json_option, prepare_kernels
 
 _LONGEST_SIDE_PX = 1280
 
@@ -29,10 +29,10 @@ def saliency(image_path: Path, output: Path | None, looks: int, as_json: bool) -
     from active_vision.attention.periphery import image_periphery
     from active_vision.attention.saliency import saliency_map
     from active_vision.drawing import attention as drawing
-    from active_vision.errors import InputError
     from active_vision.library.images import read_image, shrunk, write_image
 
     image = read_image(image_path)
+    prepare_kernels()
     shown, periphery, responses = shrunk(image, _LONGEST_SIDE_PX), image_periphery(image), band_responses(image)
     heat = saliency_map(periphery)
     places, strengths = gaze_path(heat, looks)
@@ -48,9 +48,9 @@ def saliency(image_path: Path, output: Path | None, looks: int, as_json: bool) -
 
     output = output or Path(f"{image_path.stem}-saliency")
     files = [output / f"{name}.png" for name in pictures]
-    if any(file.exists() and file.samefile(image_path) for file in files):
-        raise InputError(f"the pictures would overwrite {image_path}: choose another --output")
     output.mkdir(parents=True, exist_ok=True)
+    for file in files:
+        check_output(file, [image_path])
     for file, picture in zip(files, pictures.values(), strict=True):
         write_image(file, picture)
 
@@ -62,5 +62,5 @@ def saliency(image_path: Path, output: Path | None, looks: int, as_json: bool) -
         echo_json({"image": str(image_path), "looks": path, "pictures": list(map(str, files))})
         return
     for number, look in enumerate(path, 1):
-        click.echo(f"look {number}: x {look['x']}, y {look['y']}, saliency {look['saliency']:.2f}")
-    click.echo(f"{'' if path else 'Nothing draws the gaze. '}Drew {len(files)} pictures in {output}")
+        echo(f"look {number}: x {look['x']}, y {look['y']}, saliency {look['saliency']:.2f}")
+    echo(f"{'' if path else 'Nothing draws the gaze. '}Drew {len(files)} pictures in {output}")

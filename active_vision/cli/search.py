@@ -9,7 +9,16 @@ from typing import Any
 
 import click
 
-from active_vision.cli.output import PATH, counted, echo_json, json_option, library_argument, with_progress
+from active_vision.cli.output import (
+    PATH,
+    check_output,
+    counted,
+    echo_json,
+    json_option,
+    library_argument,
+    prepare_kernels,
+    with_progress,
+)
 from active_vision.errors import InputError
 
 _LONGEST_S = 3600
@@ -51,22 +60,30 @@ def search(
 
     from active_vision.drawing.gaze_path import draw_gaze_path
     from active_vision.drawing.overlay import draw_overlay
+    from active_vision.gaze.camera import Camera
     from active_vision.gaze.messages import NOT_FOUND, TRACKING
-    from active_vision.library.images import read_image, write_image
+    from active_vision.library.images import check_image_name, read_image, write_image
     from active_vision.library.library import Library
-    from active_vision.library.video import VideoWriter
+    from active_vision.library.video import VideoWriter, check_video_name
     from active_vision.sim.loop import FRAME_HZ, PlainLoop
+    from active_vision.sim.panorama import useful_width_px
     from active_vision.sim.virtual_head import VirtualHead
 
     if not 1 / FRAME_HZ <= seconds <= _LONGEST_S:
         raise InputError(f"--seconds must lie between one frame and {_LONGEST_S}, not {seconds:g}")
     if not all(map(math.isfinite, start_deg)):
         raise InputError("--start needs two finite angles")
-    library, panorama = Library.load(library_path), read_image(panorama_path)
-    if picture_path and picture_path.exists() and picture_path.samefile(panorama_path):
-        raise InputError(f"--path would overwrite the panorama, {panorama_path}")
-    head = VirtualHead(panorama, start_rad=np.radians(start_deg).tolist())
-    loop, path_rad = PlainLoop(library.model, head.head), []
+    for path, check_name in ((video_path, check_video_name), (picture_path, check_image_name)):
+        if path:
+            check_name(path)
+            check_output(path, [panorama_path])
+    library, camera = Library.load(library_path), Camera.from_field_of_view()
+    target = target and library.known_name(target)
+    panorama = read_image(panorama_path, useful_width_px(camera) // 2)
+    head = VirtualHead(panorama, camera, start_rad=np.radians(start_deg).tolist())
+    prepare_kernels()
+    model = library.compile(lambda names: with_progress(names, "Compiling")).model
+    loop, path_rad = PlainLoop(model, head.head), []
     loop.set_target(target)
     with ExitStack() as stack:
         video = stack.enter_context(VideoWriter(video_path, FRAME_HZ)) if video_path else None

@@ -13,12 +13,12 @@ import click
 from active_vision.cli.output import (
     PATH,
     Problems,
-    announce_compilation,
     counted,
     echo,
     echo_json,
     json_option,
     library_argument,
+    prepare_kernels,
     warn,
     with_progress,
 )
@@ -103,18 +103,18 @@ def teach(
     from active_vision.library.images import IMAGE_SUFFIXES
     from active_vision.library.library import Library
     from active_vision.library.names import checked_name
-    from active_vision.library.sources import expanded
+    from active_vision.library.video import VIDEO_SUFFIXES
     from active_vision.pipeline.teaching import teach_lessons
 
-    announce_compilation()
-    if name and Path(name).suffix.lower() in IMAGE_SUFFIXES and os.path.isfile(name):  # noqa: PTH113 (Path's may raise)
-        raise click.UsageError(f"{name} is a picture, but the object's NAME comes first.")
+    prepare_kernels()
+    if name and Path(name).suffix.lower() in IMAGE_SUFFIXES | VIDEO_SUFFIXES and os.path.isfile(name):  # noqa: PTH113
+        raise click.UsageError(f"{name} is a file, but the object's NAME comes first.")
     library, problems = Library.load(library_path, missing_ok=True), Problems()
     if name is None:
         assert folder is not None
         lessons = _read(_sources_in(folder, library_path, boxes, whole, problems), problems)
     elif topic is None:
-        lessons = _read({checked_name(name): _sources(expanded(paths), masks, boxes, whole)}, problems)
+        lessons = _read({checked_name(name): _sources(problems.files(paths), masks, boxes, whole)}, problems)
     else:
         lessons = {checked_name(name): _watch(topic, seconds, boxes[0] if boxes else None, whole)}
     progress = partial(with_progress, description="Learning")
@@ -152,7 +152,7 @@ def _sources_in(
     sources: dict[str, list[Source]] = {}
     for subfolder in object_folders(folder, library_path):
         with problems.caught():
-            name, files = checked_name(subfolder.name), expanded([subfolder])
+            name, files = checked_name(subfolder.name), expanded(subfolder)
             sources.setdefault(name, []).extend(_sources(files, (), boxes, whole))
     return sources
 

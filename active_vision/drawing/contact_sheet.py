@@ -30,6 +30,10 @@ def error_tiles(path: str, image: np.ndarray, verdict: Verdict) -> list[np.ndarr
 
 def contact_sheet(tiles: Sequence[np.ndarray]) -> np.ndarray:
     """The first MOST_TILES tiles, in rows."""
+    if not tiles:  # so that an earlier run's sheet is not taken for this one's
+        sheet = np.zeros((2 * _TEXT_PX, _TILE_PX, 3), np.uint8)
+        label(sheet, "no errors", (0, 0), _TEXT_PX)
+        return sheet
     shown = list(tiles[:MOST_TILES])
     shown += [np.zeros_like(shown[0])] * (-len(shown) % _COLUMNS)
     return np.vstack([np.hstack(shown[first : first + _COLUMNS]) for first in range(0, len(shown), _COLUMNS)])

@@ -10,6 +10,7 @@ import numpy as np
 
 from active_vision.drawing.overlay import CONFIRMED, label
 from active_vision.gaze.messages import SeenObject
+from active_vision.library.images import shrunk
 from active_vision.sim.panorama import checked_panorama, panorama_places_px
 
 _SHAPE = (1024, 2048)
@@ -19,7 +20,7 @@ _TEXT_PX = 15
 
 def draw_gaze_path(panorama: np.ndarray, angles_rad: np.ndarray, objects: Sequence[SeenObject]) -> np.ndarray:
     """The part of the room that was searched, with the path of (n, 2) pan and tilt: blue at first, red at the end."""
-    canvas = cv2.resize(checked_panorama(panorama), _SHAPE[::-1], interpolation=cv2.INTER_AREA)
+    canvas = cv2.resize(shrunk(checked_panorama(panorama), _SHAPE[1]), _SHAPE[::-1])
     angles = np.array(angles_rad, float).reshape(-1, 2)
     angles[:, 0] = (angles[:, 0] + math.pi) % math.tau - math.pi
     path_px = panorama_places_px(angles, _SHAPE).round().astype(int).tolist()

@@ -20,12 +20,14 @@ _TILE_PX = 224
 _COLUMNS = 4
 _POINTS_DRAWN = 40
 _GROUND = 40
+_JPEG_QUALITY = 75
 _HEAT = cv2.applyColorMap(np.arange(256, dtype=np.uint8)[:, None], cv2.COLORMAP_AUTUMN)[::-1, 0].tolist()
 
 
 def write_preview(library: Library, folder: Path, name: str, shots: Sequence[Shot] = ()) -> Path | None:
     """Put an object's preview in its library's folder. Returns its path, or None if the folder cannot take it."""
-    path, encoded = preview_path(folder, name), cv2.imencode(".jpg", draw_preview(library, name, shots))[1]
+    path, sheet = preview_path(folder, name), draw_preview(library, name, shots)
+    encoded = cv2.imencode(".jpg", sheet, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1]
     with suppress(OSError):
         with replacing(path, durable=False) as file:
             file.write(encoded.tobytes())

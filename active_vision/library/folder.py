@@ -9,6 +9,7 @@ from __future__ import annotations
 import fcntl
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -55,7 +56,7 @@ def read_contents(folder: Path) -> Contents:
     """What the manifest lists. The files themselves are read when needed."""
     path = folder / MANIFEST
     try:
-        manifest = json.loads(path.read_bytes())
+        manifest = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
         if manifest["format"] != FORMAT:
             raise ValueError(f"its format is {manifest['format']!r}")
         if (version := float(manifest["version"])) == VERSION:
@@ -69,6 +70,14 @@ def read_contents(folder: Path) -> Contents:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
         raise InputError(f"{path} is damaged, or is not a library's manifest: {cause}") from error
     raise InputError(f"{folder} has library format version {version:g}; this active_vision reads version {VERSION}")
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A merge in git can list a name twice, and JSON's own reader would drop the first one's views."""
+    entries = dict(pairs)
+    if len(entries) < len(pairs):
+        raise ValueError(f"{Counter(key for key, _ in pairs).most_common(1)[0][0]!r} is listed twice")
+    return entries
 
 
 def _parsed(manifest: dict[str, Any], folder: Path) -> Contents:

@@ -10,7 +10,7 @@ import numpy as np
 
 from active_vision.errors import InputError
 from active_vision.library.images import shrunk
-from active_vision.library.lessons import GIVEN, SEPARATED, Shot, boxed_shot, masked_shot
+from active_vision.library.lessons import GIVEN, SEPARATED, Shot, boxed_shot, closed_in, masked_shot
 from active_vision.library.separation import Box, separate_filmed
 from active_vision.library.views import View
 
@@ -43,12 +43,7 @@ class Footage:
 
     def add(self, frame: np.ndarray, seconds: float) -> None:
         """Consider a uint8 BGR or grey frame."""
-        box = self._box and self._box.within(frame)
-        if box:  # keep the resolution where the object is
-            around = box.within(frame, 0.3)
-            frame, box = frame[around.slices], Box(*np.subtract(box, around[:2] * 2).tolist())
-        kept = shrunk(frame, _KEPT_PX)
-        box = box and Box(*(round(side * len(kept) / len(frame)) for side in box))
+        kept, box = closed_in(frame, self._box, _KEPT_PX) if self._box else (shrunk(frame, _KEPT_PX), None)
         kept = cv2.cvtColor(kept, cv2.COLOR_GRAY2BGR) if kept.ndim == 2 else kept.copy()
         small = shrunk(kept, _MEASURED_PX)
         thumbnail = cv2.resize(small, (_THUMBNAIL_PX, _THUMBNAIL_PX), interpolation=cv2.INTER_AREA)

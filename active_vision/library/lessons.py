@@ -15,7 +15,7 @@ from active_vision.library.separation import Box, separate, separate_in
 from active_vision.library.views import View
 
 GIVEN, SEPARATED, BOX, WHOLE = "given", "separated", "box", "whole"
-_ENOUGH_PX = 1200
+_ENOUGH_PX, _BOXED_PX = 1200, 1280
 _SCENE_PX, _SCENE_MARGIN = 256, 0.35
 _WEIGHT_OF_OTHERS = 0.75
 
@@ -50,8 +50,18 @@ def masked_shot(source: str, origin: str, image: np.ndarray, mask: np.ndarray) -
     return Shot(source, origin, view, None if is_strip else Scene(View.of(shrunk(scene, _SCENE_PX)), place))
 
 
+def closed_in(image: np.ndarray, box: Box, longest_side_px: int) -> tuple[np.ndarray, Box]:
+    """A box's near surroundings, reduced if need be to fit a square, and the box within them."""
+    box = box.within(image)
+    around = box.within(image, _SCENE_MARGIN)
+    near = shrunk(image[around.slices], longest_side_px)
+    zoom = max(near.shape[:2]) / max(image[around.slices].shape[:2])
+    return near, Box(*np.rint(zoom * np.subtract(box, around[:2] * 2)).astype(int).tolist())
+
+
 def boxed_shot(source: str, image: np.ndarray, box: Box) -> Shot:
     """The object inside a box, separated from the box's corners if it can be."""
+    image, box = closed_in(image, box, _BOXED_PX)
     mask = separate_in(image, box)
     if mask is not None and not View.is_too_small(mask):
         return masked_shot(source, SEPARATED, image, mask)

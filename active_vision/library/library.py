@@ -100,7 +100,8 @@ class Library:
         name, new_name = self.known_name(name), checked_name(new_name)
         if new_name in self._objects:
             raise InputError(f"the library already has an object named {new_name!r}")
-        self._objects[new_name] = self._objects.pop(name)
+        # It keeps its place, and so the library keeps its index.
+        self._objects = {new_name if each == name else each: views for each, views in self._objects.items()}
         self._compilation_is_current = False
 
     def set_average(self, average: np.ndarray | None) -> None:
@@ -173,4 +174,4 @@ class Library:
 def _folder_at(path: str | os.PathLike[str]) -> Path:
     if not os.fspath(path):
         raise InputError("the library's path is empty")
-    return Path(path).expanduser().resolve()
+    return Path(os.path.expanduser(path)).resolve()  # noqa: PTH111 (Path's raises for a folder named ~x)

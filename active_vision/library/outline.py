@@ -68,7 +68,8 @@ def outline(image: np.ndarray, is_small: bool = False) -> Outline:
 
 
 def convex_hull(mask: np.ndarray) -> np.ndarray:
-    return cv2.fillConvexPoly(np.zeros_like(mask), cv2.convexHull(cv2.findNonZero(mask)), 1) if mask.any() else mask
+    rims = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    return cv2.fillConvexPoly(np.zeros_like(mask), cv2.convexHull(np.concatenate(rims)), 1) if len(rims) else mask
 
 
 def _colour_cells(lab: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -31,25 +31,18 @@ class Source(NamedTuple):
             raise InputError(f"cannot teach from {self.path}: a video takes a --box, not a --mask")
         footage = Footage(str(self.path), self.box, self.whole)
         with opened_video(self.path, FRAMES_PER_S) as video:
-            for number, frame in enumerate(progress(video.frames, total=video.frame_count)):
-                if max(number, video.frame_count or 0) > LONGEST_VIDEO_S * video.rate_hz:
+            for seconds, frame in progress(video.timed_frames, total=video.frame_count):
+                if max(seconds, (video.frame_count or 0) / video.rate_hz) > LONGEST_VIDEO_S:
                     raise InputError(f"cannot teach from {self.path}: it lasts over {LONGEST_VIDEO_S // 60} minutes")
-                footage.add(frame, number / video.rate_hz)
+                footage.add(frame, seconds)
         return footage.shots()
 
 
-def media_files(folder: Path) -> list[Path]:
-    return image_files(folder, IMAGE_SUFFIXES | VIDEO_SUFFIXES)
-
-
-def expanded(paths: Sequence[Path]) -> list[Path]:
-    """The paths, with each folder replaced by the pictures and videos in it."""
-    files = []
-    for path in paths:
-        found = media_files(path) if path.is_dir() else [path]
-        if not found:
-            raise InputError(f"{path} holds no pictures or videos")
-        files += found
+def expanded(path: Path, suffixes: frozenset[str] = IMAGE_SUFFIXES | VIDEO_SUFFIXES) -> list[Path]:
+    """A file, or the pictures and videos in a folder."""
+    files = image_files(path, suffixes) if path.is_dir() else [path]
+    if not files:
+        raise InputError(f"{path} holds no pictures{' or videos' if suffixes >= VIDEO_SUFFIXES else ''}")
     return files
 
 

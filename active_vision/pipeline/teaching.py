@@ -49,9 +49,10 @@ def teach_lessons(
     added = {name: library.add_views(name, [shot.view for shot in shots]) for name, shots in lessons.items()}
     library.compile(progress)
     library.save(folder)
+    kept = set(library.names)  # another writer may have forgotten one meanwhile
     return [
         Outcome(name, lessons[name], added[name], [*_kept_whole(lessons[name]), *advise(library, name)])
-        for name in progress([name for name in lessons if name in library.names])
+        for name in progress([name for name in lessons if name in kept])
     ]
 
 
@@ -100,8 +101,8 @@ def marked_share(picture: np.ndarray) -> float:
 def likeliest_rival(compilation: Compilation, name: str, pictures: Sequence[np.ndarray]) -> tuple[str, float]:
     """The object that these BGRA views would be taken for if their own were not taught, and its log-odds."""
     own, model = compilation.objects[name], compilation.model
-    ranked = [model.names[row] for row in np.argsort(-model.likelihoods(False).log_ratios(own.cells, own.shares))]
-    rivals = [each for each in ranked[: _RIVALS + 1] if each != name][:_RIVALS]
+    rows = np.argsort(-model.likelihoods(False).log_ratios(own.cells, own.shares))[: _RIVALS + 1]
+    rivals = [model.names[row] for row in rows if model.names[row] != name][:_RIVALS]
     if not rivals:
         return "", -math.inf
     without = Model({each: compilation.objects[each] for each in rivals}, compilation.statistics)

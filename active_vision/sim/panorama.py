@@ -30,12 +30,16 @@ def checked_panorama(image: np.ndarray) -> np.ndarray:
     return cv2.cvtColor(image, cv2.COLOR_GRAY2BGR) if image.ndim == 2 else image
 
 
+def useful_width_px(camera: Camera) -> int:
+    """The width beyond which a panorama shows this camera nothing more."""
+    return max(2, min(round(_MOST_DETAIL * math.tau * max(camera.focal_px)), _WIDEST_PX))
+
+
 class PanoramaView:
     """Renders what a camera at a panorama's centre sees."""
 
     def __init__(self, panorama: np.ndarray, camera: Camera) -> None:
-        panorama = checked_panorama(panorama)
-        width_px = max(2, min(round(_MOST_DETAIL * math.tau * max(camera.focal_px)), _WIDEST_PX))
+        panorama, width_px = checked_panorama(panorama), useful_width_px(camera)
         if width_px < panorama.shape[1]:
             panorama = cv2.resize(panorama, (width_px, width_px // 2), interpolation=cv2.INTER_AREA)
         self._panorama, self._camera = panorama, camera
