@@ -17,6 +17,16 @@ def cover():
     return picture
 
 
+def sparse_cover():
+    """So little print that only its being print tells this from a thing on a white table."""
+    picture = np.full((450, 300, 3), 250, np.uint8)
+    disc = np.hypot(*np.ogrid[-100:100, -100:100])[..., None] < 99
+    np.copyto(picture[130:330, 50:250], card(4, 200, 200), where=disc)
+    for line, y in [("Histograms of receptive fields", 40), ("with an index", 62), ("Series in vision, volume 4", 425)]:
+        cv2.putText(picture, line, (20, y), cv2.FONT_HERSHEY_SIMPLEX, 0.45, (150, 150, 150), 1, cv2.LINE_AA)
+    return picture
+
+
 @pytest.mark.parametrize(
     ("centre", "turn_deg", "zoom"), [((200, 150), 12, 1.5), ((200, 150), 0, 1), ((120, 190), 50, 0.5)]
 )
@@ -38,12 +48,33 @@ def test_a_tight_crop_loses_its_corners():
 
 @pytest.mark.parametrize(
     "picture",
-    [cover(), data.astronaut()[..., ::-1], table(), np.zeros((50, 50, 3), np.uint8), card(1, 900, 12), card(1)[:8, :8]],
-    ids=["cover", "poster", "texture", "blank", "strip", "speck"],
+    [
+        cover(),
+        sparse_cover(),
+        data.astronaut()[..., ::-1],
+        table(),
+        np.zeros((50, 50, 3), np.uint8),
+        card(1, 900, 12),
+        card(1)[:8, :8],
+    ],
+    ids=["cover", "sparse cover", "poster", "texture", "blank", "strip", "speck"],
 )
 def test_a_picture_that_its_object_fills_stays_whole(picture):
     [shot] = settled([unmarked_shot("picture", picture)])
     assert shot.origin == WHOLE
+
+
+@pytest.mark.parametrize("skin", [(140, 165, 220), (45, 62, 98)], ids=["light", "dark"])
+def test_the_hand_that_holds_an_object_is_left_out(skin):
+    wall = cv2.cvtColor(cv2.cvtColor(table(), cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
+    photo, truth = on_table(card(2), zoom=1.2, ground=wall)
+    hand = cv2.line(np.zeros(truth.shape, np.uint8), (40, 320), (110, 200), 1, 34)
+    hand = cv2.line(cv2.circle(hand, (115, 185), 40, 1, -1), (120, 170), (175, 140), 1, 20) > 0
+    photo[hand] = skin
+    mask, odds = separate(photo)
+    assert odds > 0
+    assert mask[hand].mean() < 0.05
+    assert overlap(mask, truth & ~hand) > 0.85
 
 
 def test_a_doubtful_picture_follows_its_objects_others_but_a_scan_does_not():

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from active_vision.library.hands import holding_hands
 from active_vision.retina.kernels import kernel
 
 _SIZE_PX = 96
@@ -44,7 +45,8 @@ def resized_to_area(image: np.ndarray, side_px: int) -> np.ndarray:
 
 def outline(image: np.ndarray, is_small: bool = False) -> Outline:
     """Outline a uint8 BGR image. A small object is sought where it stands out most, and not all over the middle."""
-    lab = cv2.cvtColor(resized_to_area(image, _SIZE_PX), cv2.COLOR_BGR2Lab)
+    image = resized_to_area(image, _SIZE_PX)
+    lab = cv2.cvtColor(image, cv2.COLOR_BGR2Lab)
     cells, colours = _colour_cells(lab), lab * np.array([_LIGHTNESS_WEIGHT, 1, 1], np.float32)
     down, across = np.abs(np.linspace(-1, 1, lab.shape[0]))[:, None], np.abs(np.linspace(-1, 1, lab.shape[1]))
     radius = np.cbrt(across**3 + down**3)
@@ -64,6 +66,8 @@ def outline(image: np.ndarray, is_small: bool = False) -> Outline:
         hull = convex_hull(mask)
         inside, outside = mask * np.exp(-1.2 * radius**2), (1 - mask) * (1 - 0.7 * hull)
         prior = 3.2 * (enclosure - _ENCLOSED) + 0.6 * (hull - 0.5)
+    if (hands := holding_hands(image, mask)).any():
+        mask = _central_parts(cv2.morphologyEx(mask & ~hands, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)) > 0, radius)
     return Outline(mask, float(np.sqrt(_shares(cells, mask) * _shares(cells, 1 - mask)).sum()))
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from active_vision.errors import InputError
 from active_vision.library.outline import Outline, convex_hull, outline, resized_to_area
 
-_CUE_SIZE_PX = 192
+_CUE_SIZE_PX, _TEXT_SIZE_PX = 192, 256
 _CLOSER_LOOK_SHARE = 0.35
 _CLOSER_LOOK_MARGIN = 0.22
 _BOX_MARGIN = 0.06
@@ -24,7 +24,7 @@ _WINDOW_MARGINS = (0.1, 0.35, 0.75, 4.0)
 _WIDER_BONUS = 0.25
 _SQUARE = np.ones((3, 3), np.uint8)
 # Of `cues`, as `python -m benchmarks.teaching_fit` fits them.
-CUE_WEIGHTS = np.array([-1.34, -6.28, -0.88, -0.34, 7.53, -18.81, -0.68])
+CUE_WEIGHTS = np.array([-4.18, -0.51, -8.68, -0.68, -0.55, 3.13, -20.56, 2.85])
 
 
 class Box(NamedTuple):
@@ -141,7 +141,8 @@ def _odds(image: np.ndarray, found: Outline) -> float:
 
 def cues(image: np.ndarray, found: Outline) -> np.ndarray:
     """What tells an object on a table from a figure on a cover, which has print around it, level with the picture."""
-    grey = resized_to_area(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), _CUE_SIZE_PX).astype(np.float32)
+    levels = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+    grey, finer = (resized_to_area(levels, side_px).astype(np.float32) for side_px in (_CUE_SIZE_PX, _TEXT_SIZE_PX))
     mask, hull = found.mask, convex_hull(found.mask)
     beyond = cv2.resize(cv2.dilate(hull, _SQUARE, iterations=2), grey.shape[::-1]) == 0
     beyond = (
@@ -149,8 +150,10 @@ def cues(image: np.ndarray, found: Outline) -> np.ndarray:
     )
     usual, marked = np.percentile(np.abs(cv2.Laplacian(grey, -1))[beyond], [40, 97])
     outer = cv2.resize(cv2.erode(mask, _SQUARE, iterations=2), grey.shape[::-1]) == 0
+    around = cv2.resize(cv2.dilate(mask, _SQUARE), finer.shape[::-1]) == 0
     return np.array(
         [
+            _print_on_plain(finer, around) if around.any() else 0,
             math.log((marked + 2) / (usual + 2)),
             found.colour_overlap,
             _levelness(np.abs(cv2.Sobel(grey, -1, 0, 1)) * outer),
@@ -160,6 +163,23 @@ def cues(image: np.ndarray, found: Outline) -> np.ndarray:
             1,
         ]
     )
+
+
+def _print_on_plain(grey: np.ndarray, region: np.ndarray) -> float:
+    """Lines of text count for as much as their ground is smooth: a shelf or a keyboard has rows of strokes too."""
+    length = max(_text_length(grey, region), _text_length(grey.T, region.T))
+    return min(length, 1.5) * float(np.mean(np.abs(cv2.Laplacian(grey, -1))[region] <= 2))
+
+
+def _text_length(grey: np.ndarray, region: np.ndarray) -> float:
+    """The total length, in pictures' sides, of level lines of print in a region: long, solid rows of close strokes."""
+    edges = np.abs(cv2.Sobel(grey, -1, 1, 0, ksize=1))
+    strokes = (region & (edges > max(24, 0.35 * np.percentile(edges[region], 99)))).astype(np.uint8)
+    joined = cv2.morphologyEx(strokes, cv2.MORPH_CLOSE, np.ones((1, 9), np.uint8))
+    lines = cv2.morphologyEx(joined, cv2.MORPH_OPEN, np.ones((2, 9), np.uint8))
+    widths, heights, areas = cv2.connectedComponentsWithStats(lines)[2][1:, 2:].T
+    is_text = (widths > np.maximum(3.5 * heights, 24)) & (heights > 2) & (heights < 28)
+    return widths[is_text & (areas > 0.55 * widths * heights)].sum() / _TEXT_SIZE_PX
 
 
 def _levelness(edges: np.ndarray) -> float:
