@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import math
 from dataclasses import dataclass
 from functools import cache
@@ -11,6 +12,7 @@ import numpy as np
 
 from active_vision.gaze.camera import Camera, Viewpoint
 from active_vision.gaze.directions import angles_of
+from active_vision.retina.peaks import vertex
 
 _SIZE_PX = (128, 96)
 _FINEST_SIGMA_PX, _COARSEST_SIGMA_PX = 0.8, 4.0
@@ -20,6 +22,7 @@ _LEAST_LIKENESS = 0.3
 _LEAST_MARGIN = 0.08
 _PEAK_RADIUS_PX = 4
 _OBJECT_REACH, _OBJECT_MARGIN_RAD = 0.75, math.radians(5)  # of its size; for its motion, and the hand that holds it
+_vertex = inspect.unwrap(vertex)  # compiled, only kernels can call it
 
 
 @dataclass(frozen=True)
@@ -87,14 +90,11 @@ def _shift_px(earlier: np.ndarray, later: np.ndarray) -> np.ndarray | None:
         return None
     spectrum = cv2.mulSpectrums(cv2.dft(later), cv2.dft(earlier), 0, conjB=True)
     likeness = np.fft.fftshift(cv2.idft(spectrum, flags=cv2.DFT_SCALE | cv2.DFT_REAL_OUTPUT)) / (norms[0] * norms[1])
-    _, peak, _, (x, y) = cv2.minMaxLoc(likeness[1:-1, 1:-1])
-    x, y = x + 1, y + 1
-    shift_px = np.array([x + _vertex(*likeness[y, x - 1 : x + 2]), y + _vertex(*likeness[y - 1 : y + 2, x])])
+    _, peak, _, (x, y) = cv2.minMaxLoc(likeness)
+    if not (0 < x < _SIZE_PX[0] - 1 and 0 < y < _SIZE_PX[1] - 1):
+        return None
+    offsets_px = [_vertex(*samples) for samples in (likeness[y, x - 1 : x + 2], likeness[y - 1 : y + 2, x])]
     cv2.circle(likeness, (x, y), _PEAK_RADIUS_PX, 0, cv2.FILLED)
     if peak < _LEAST_LIKENESS or peak - likeness.max() < _LEAST_MARGIN:
         return None
-    return shift_px - np.divide(_SIZE_PX, 2)
-
-
-def _vertex(before: float, peak: float, after: float) -> float:
-    return (after - before) / max(2 * (2 * peak - before - after), 1e-9)
+    return np.add((x, y), offsets_px) - np.divide(_SIZE_PX, 2)

@@ -38,8 +38,8 @@ def strongest_peaks(pixels: np.ndarray, window: np.ndarray, most: int) -> np.nda
     for index in range(len(places)):
         if merits[index] > weakest and count < most:
             at = places[index]
-            peaks[count, 0] = at % width + _vertex(flat[at - 1], flat[at], flat[at + 1])
-            peaks[count, 1] = at // width + _vertex(flat[at - width], flat[at], flat[at + width])
+            peaks[count, 0] = at % width + vertex(flat[at - 1], flat[at], flat[at + 1])
+            peaks[count, 1] = at // width + vertex(flat[at - width], flat[at], flat[at + width])
             peaks[count, 2] = strengths[index]
             count += 1
     return peaks[:count]
@@ -118,6 +118,6 @@ def _threshold(strengths: np.ndarray, most: int) -> np.float32:
 
 
 @inline
-def _vertex(before: float, peak: float, after: float) -> float:
+def vertex(before: float, peak: float, after: float) -> float:
     """Where the parabola through three samples peaks, relative to the middle one."""
     return 0.5 * (after - before) / ((peak - before) + (peak - after))
