@@ -22,6 +22,7 @@ from active_vision.pipeline.evaluation import Suite
 from active_vision.pipeline.feature_step import take_look
 from active_vision.pipeline.recognizer_step import examine
 from benchmarks.realtime_cases import Case, Figures, figures_of, kept_library, running
+from benchmarks.realtime_news import news_table
 from benchmarks.realtime_nodes import scene_strips
 from benchmarks.runner import Table, benchmark_command, timed
 
@@ -97,6 +98,10 @@ def look(suites: Path) -> Iterator[Table]:
     yield table + [["{}x{}".format(*size), *each, rest_ms[size] / usual_ms] for size, each in costs_ms.items()]
 
 
+def news(suites: Path) -> Iterator[Table]:
+    yield news_table(suites, av.Library.load(kept_library(suites, Case().objects)).model)
+
+
 @contextmanager
 def _held_to(share: float, process: subprocess.Popen[Any]) -> Iterator[None]:
     """Let a process run for only this share of every 10 ms, which needs no privileges."""
@@ -160,7 +165,7 @@ def start(suites: Path) -> Iterator[Table]:
     yield [["start", "seconds", "against the imports"], *rows]
 
 
-PARTS = {part.__name__: part for part in (headline, arrangements, sizes, objects, look, throttled, start)}
+PARTS = {part.__name__: part for part in (headline, arrangements, sizes, objects, look, news, throttled, start)}
 
 if __name__ == "__main__":
     benchmark_command(PARTS, decimals=1)()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Iterator
+from functools import cache
 from itertools import count, islice, pairwise
 from pathlib import Path
 
@@ -43,12 +44,22 @@ def scene_strips(suite: Suite, height_px: int) -> list[np.ndarray]:
 def footage(suite: Suite, width_px: int, height_px: int, swaying: bool) -> Iterator[np.ndarray]:
     """Endless frames with sensor noise: another scene each second, or the first one swaying from side to side."""
     strips = scene_strips(suite, height_px)
-    noise = np.random.default_rng(0).normal(0, _NOISE_LEVELS, (height_px + _NOISE_PATTERNS, width_px, 3))
-    noise = np.rint(noise).astype(np.int8)
     for number in count():
         strip = strips[0 if swaying else number // RATE_HZ % SCENES]
         left = swaying * round(_SWAY_HEIGHTS * height_px * math.sin(math.pi * _SWAY_HZ * number / RATE_HZ) ** 2)
-        yield cv2.add(strip[:, left : left + width_px], noise[number % _NOISE_PATTERNS :][:height_px], dtype=cv2.CV_8U)
+        yield noisy(strip[:, left : left + width_px], number)
+
+
+def noisy(picture: np.ndarray, number: int) -> np.ndarray:
+    """A picture with the sensor noise of this frame."""
+    noise = _noise(*picture.shape[:2])[number % _NOISE_PATTERNS :]
+    return cv2.add(picture, noise[: len(picture)], dtype=cv2.CV_8U)
+
+
+@cache
+def _noise(height_px: int, width_px: int) -> np.ndarray:
+    noise = np.random.default_rng(0).normal(0, _NOISE_LEVELS, (height_px + _NOISE_PATTERNS, width_px, 3))
+    return np.rint(noise).astype(np.int8)
 
 
 @click.group()

@@ -5,9 +5,10 @@ import numpy as np
 from recognition_support import photo
 
 import active_vision as av
-from active_vision.pipeline.feature_step import take_look
+from active_vision.pipeline.feature_step import measured, take_look
 from active_vision.pipeline.recognizer_step import Question, examine
 from active_vision.recognition.rivalry import arbitrate
+from active_vision.retina.pyramid import Eye
 
 
 def any_image(random, sides_px):
@@ -34,6 +35,11 @@ def main():
         poses = random.normal(size=(3, 3, 3)) * 10 ** random.uniform(-3, 4, (3, 3, 1))
         questions = [Question(number, str(number), 0, pose) for number, pose in enumerate(poses)]
         look = take_look(frame, random.uniform(-300, 1800, (random.integers(3), 2)))
+        if random.integers(2):
+            region_px = tuple(np.sort(random.uniform(-300, 1800, (2, 2)), axis=0).ravel())
+            look = measured(
+                Eye(frame, region_px=region_px).look(random.uniform(-300, 1800, (1, 2)), random.integers(3))
+            )
         report = examine(library.model, look, questions, random.choice(["", "0"]))
         check(report.posterior)
         for evidence, probability in arbitrate(report.evidence):

@@ -13,8 +13,9 @@ from active_vision.errors import InputError
 from active_vision.gaze.camera import SACCADE_RAD_S, Camera, Viewpoint
 from active_vision.gaze.directions import direction_of
 from active_vision.gaze.head import Head
-from active_vision.gaze.messages import EXPLORING, IDLE, NOT_FOUND, PAUSED, TRACKING, Status
+from active_vision.gaze.messages import CHECK, EXPLORING, FOVEAL, IDLE, NOT_FOUND, PAUSED, TRACKING, Status
 from active_vision.library.library import Library
+from active_vision.pipeline.observation import Looker, observe
 from active_vision.sim.loop import PlainLoop
 from active_vision.sim.sprites import Sprite
 
@@ -109,6 +110,40 @@ def test_a_fixed_camera_tells_copies_apart_and_drops_the_one_that_leaves():
     assert {each.id for each in trial.last.objects} == staying
     assert all(each.corners_px is not None for each in trial.last.objects)
     assert all(decision.command is None for _, decision in steps)
+
+
+def test_a_fixed_camera_drops_an_object_that_it_saw_at_its_very_edge():
+    trial = Trial(bare_room(), [sprite("astronaut", lambda time_s: (26, 0) if time_s < 1 else None, 14)], fixed=True)
+    trial.run(1)
+    assert trial.names == ["astronaut"]
+    trial.run(1)
+    assert trial.names == []
+
+
+def test_a_still_scene_costs_little_more_than_checks_and_what_is_put_down_is_confirmed_at_once():
+    sprites = [sprite("coffee", lambda _: (0, 5)), sprite("astronaut", lambda time_s: (18, -8) if time_s > 4 else None)]
+    trial = Trial(bare_room(), sprites, fixed=True)
+    trial.run(2)
+    steps = trial.run(2)
+    assert sum(observation.effort == CHECK for observation, _ in steps) > 0.8 * len(steps)
+    assert all(observation.report.posterior.best()[0][0] == "coffee" for observation, _ in steps)
+    assert all(decision.objects[0].corners_px is not None for _, decision in steps)
+    trial.run(0.2)
+    assert trial.names == ["astronaut", "coffee"]
+
+
+@pytest.mark.parametrize("size_px", [(320, 240), (640, 480), (1024, 768)])
+def test_a_narrowed_retina_answers_a_question_as_the_whole_one_does(size_px):
+    trial = Trial(bare_room(), [sprite("astronaut", lambda _: (14, -9))], camera=Camera.from_field_of_view(*size_px))
+    trial.fixation.set_idle(True)
+    trial.run(0.4)
+    (frame, viewpoint), request = trial.head.capture(0.4), trial.last.request
+    narrowed, whole = (Looker().look(frame, viewpoint, 0.4, request._replace(effort=each)) for each in (CHECK, FOVEAL))
+    assert len(narrowed.look.retina.pixels) < 0.6 * len(whole.look.retina.pixels)
+    whole = whole._replace(look=whole.look._replace(features=narrowed.look.features))
+    first, second = (observe(library().model, each, viewpoint, 0.4).report.evidence[0] for each in (narrowed, whole))
+    assert first.score == pytest.approx(second.score, abs=0.5)
+    assert first.corners == pytest.approx(second.corners, abs=1)
 
 
 def test_a_small_object_earns_a_fovea_and_staring_adds_no_evidence():
@@ -226,7 +261,7 @@ def test_the_command_reports_its_target_and_saves_pictures(files):
     [
         ("photo.jpg", [], "equirectangular"),
         ("absent.jpg", [], "cannot read"),
-        ("room.jpg", ["--target", "dog"], "the library holds"),
+        ("room.jpg", ["--target", "dog"], "no object named 'dog'"),
         ("room.jpg", ["--seconds", "nan"], "--seconds"),
     ],
 )

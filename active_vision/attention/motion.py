@@ -12,13 +12,14 @@ from active_vision.retina.pyramid import level_scale
 
 MOTION_BAND = 2
 """The overview's band in which looks are compared."""
+NOISE = 0.015
+"""A smaller change in that band, as a share of white, means nothing."""
 
 _BAND_PX = level_scale(BAND_LEVELS[MOTION_BAND])
 _SLACK_PX = 3.0  # the error that a homography may have, at the standard size or in the frame, whichever is more
 _SLACK_PER_TRAVEL = 0.25  # a turning head blurs its frames, and its joints are read a little early or late
 _RIM_PX = 2  # the pyramid's blur has to guess what lies beyond each frame's edge
-_NOISE = 0.015  # of white, as is the next
-_FULL_CHANGE = 0.06
+_FULL_CHANGE = 0.06  # of white
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
@@ -55,5 +56,5 @@ def motion_map(
     local_range = cv2.morphologyEx(current, cv2.MORPH_GRADIENT, _NEIGHBOURS, iterations=reach)
     excess = cv2.scaleAdd(local_range, -0.6 * slack / reach, cv2.absdiff(current, expected))
     change = np.maximum(np.maximum(excess[..., 0], excess[..., 1]), excess[..., 2])
-    noise = _NOISE + abs(math.log(exposure))  # clipped highlights do not follow a change of exposure
+    noise = NOISE + abs(math.log(exposure))  # clipped highlights do not follow a change of exposure
     return np.clip((change - noise) * (1 / _FULL_CHANGE), 0, 1) * seen

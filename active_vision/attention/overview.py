@@ -15,7 +15,6 @@ import numpy as np
 from active_vision.retina.gabor import BAND_LEVELS
 from active_vision.retina.pyramid import (
     FOVEA,
-    LEVEL,
     LEVEL_SIGMA_PX,
     PERIPHERY,
     WHITE,
@@ -38,17 +37,26 @@ Overview = dict[int, np.ndarray]
 """Band -> (3, height, width) float32 luminance, red-green and yellow-blue, with white at 1."""
 
 
+def window_for(retina: Retina, band: int) -> np.ndarray:
+    """The periphery's window whose size is nearest a band's."""
+    height, width = _band_shape(retina.width_px, retina.height_px, band)
+    index = round(math.log2(retina.width_px * retina.height_px / (width * height))) - retina.periphery_level
+    return retina.window_image(min(max(index, 0), retina.windows[:, FOVEA].tolist().count(PERIPHERY) - 1))
+
+
+def _band_shape(width_px: int, height_px: int, band: int) -> tuple[int, int]:
+    aspect = min(max(width_px / height_px, 1 / _MOST_ASPECT), _MOST_ASPECT)
+    coarsest_side, magnification = (
+        math.sqrt(STANDARD_PIXELS) / level_scale(BAND_LEVELS[-1]),
+        2 ** (ALL_BANDS[-1] - band),
+    )
+    return magnification * round(coarsest_side / aspect**0.5), magnification * round(coarsest_side * aspect**0.5)
+
+
 def retina_overview(retina: Retina, bands: Sequence[int]) -> Overview:
     """A Burt pyramid of the whole frame, for consecutive bands from fine to coarse."""
-    aspect = min(max(retina.width_px / retina.height_px, 1 / _MOST_ASPECT), _MOST_ASPECT)
-    coarsest_side = math.sqrt(STANDARD_PIXELS) / level_scale(BAND_LEVELS[-1])
-    magnification = 2 ** (ALL_BANDS[-1] - bands[0])
-    width, height = (magnification * round(coarsest_side * aspect**power) for power in (0.5, -0.5))
-
-    wanted_level = math.log2(retina.width_px * retina.height_px / (width * height))
-    levels = retina.windows[retina.windows[:, FOVEA] == PERIPHERY, LEVEL]
-    source = retina.window_image(int(np.abs(levels - wanted_level).argmin()))
-    planes = source[..., :3].transpose(2, 0, 1).astype(np.float32, order="C")
+    height, width = _band_shape(retina.width_px, retina.height_px, bands[0])
+    planes = window_for(retina, bands[0])[..., :3].transpose(2, 0, 1).astype(np.float32, order="C")
     planes *= 1 / WHITE
     overview = {bands[0]: resized(planes, (height, width))}
     for band in bands[1:]:

@@ -16,10 +16,12 @@ from active_vision.gaze.scene import Scene
 from active_vision.gaze.track import Frame, Track
 
 _MOST_FOVEAE = 3
-_LOOKS_PER_FULL = 4
+_LOOKS_PER_FULL, _LOOKS_PER_FOVEAL = 4, 3
 _STILL_TRACKING_S = 0.25
 _RECOVERY_S = 2.0
-_REFRESH_S = 0.5
+_REFRESH_S, _CHANGED_REFRESH_S = 2.0, 0.3
+_CHANGED_SCORE = 2.0
+_SEARCH_EVERY_S = 0.11
 _CENTRED_RAD = math.radians(1.0)
 _VISIT_S, _PATIENCE_S = 0.2, 1.0
 _LONGEST_VERIFYING_S = 0.7
@@ -48,13 +50,11 @@ class Behaviour:
         self._head, self._target = head, target
         self._held: Track | None = None
         self._visiting: Track | None = None
-        self._held_since_s = self._give_up_s = self._leave_s = self._full_look_s = -math.inf
+        self._held_since_s = self._give_up_s = self._leave_s = self._best_score = -math.inf
         self._verifying_since_s = math.inf
         self._watch_rad: tuple[float, float] | None = None
 
     def decide(self, frame: Frame) -> Intent:
-        if frame.effort == FULL:
-            self._full_look_s = frame.stamp_s
         intent = self._hold_target(frame) or self._verify(frame) or self._visit(frame) or self._watch(frame)
         if intent:
             self._explorer.interrupt()
@@ -85,9 +85,16 @@ class Behaviour:
         doubts = [] if frame.effort == REST else [each for each in self._open_tracks(frame) if each is not track]
         doubts = [each for each in doubts if each.is_confirmed or each.name == self._target]
         is_held = now_s - track.seen_s <= _STILL_TRACKING_S and track in self._scene.tracks
-        is_easy = is_held and not track.is_in_doubt and not doubts and now_s - self._full_look_s < _REFRESH_S
+        is_easy = not self._needs_another_view(track, frame) and is_held and not track.is_in_doubt and not doubts
         foveae = [track.course.at(now_s), *(_next_look(each, now_s) for each in doubts[: _MOST_FOVEAE - 1])]
         return Intent(TRACKING if is_held else VERIFYING, foveae, CHECK if is_easy else FULL, False, track)
+
+    def _needs_another_view(self, track: Track, frame: Frame) -> bool:
+        """Features may offer one that fits better, which is likely once this one's score has fallen."""
+        score = track.evidence.score
+        self._best_score = score if frame.effort == FULL else max(self._best_score, score)
+        wait_s = _CHANGED_REFRESH_S if score < self._best_score - _CHANGED_SCORE else _REFRESH_S
+        return frame.stamp_s - self._explorer.full_look_s >= wait_s
 
     def _choose_target(self, frame: Frame) -> Track | None:
         """The copy of the target in hand while there is hope of it; else the one seen last."""
@@ -152,19 +159,28 @@ class Behaviour:
         pan_rad, tilt_rad = (self._head.reachable(angles_of(direction)) if self._head else np.zeros(2)).tolist()
         if self._watch_rad is None or math.dist(self._watch_rad, (pan_rad, tilt_rad)) > _WATCH_SLACK_RAD:
             self._watch_rad = pan_rad, tilt_rad
-        return Intent(self._searching, [direction], FULL, goal_rad=self._watch_rad)
+        scan = self._explorer.scan(frame, 1)
+        return Intent(self._searching, [direction, *scan.foveae], scan.effort, goal_rad=self._watch_rad)
 
     def _inspect(self, frame: Frame, state: str, tracks: list[Track]) -> Intent:
         """Foveae on the next salient points of some hypotheses, and any to spare wherever the search wants them."""
         foveae = [_next_look(track, frame.stamp_s) for track in tracks[:_MOST_FOVEAE]]
         if frame.effort == REST:
             return Intent(state, foveae, FULL, attend=False)
-        is_missing = any(track.is_in_doubt or track.course.is_moving for track in tracks)
-        if self._target and self._head and tracks and not is_missing:
+        is_moving, missing = any(each.course.is_moving for each in tracks), [each for each in tracks if each.is_missing]
+        if self._target and self._head and tracks and not (is_moving or any(each.is_in_doubt for each in tracks)):
             # The network's points settle most hypotheses; features, which may offer a better view, seldom need to.
             return Intent(state, foveae, FULL if tracks[0].looks % _LOOKS_PER_FULL == 2 else CHECK, attend=False)
         scan = self._explorer.scan(frame, max(FOVEAE_PER_LOOK - len(foveae), 0))
-        effort = FULL if is_missing else max(scan.effort, FOVEAL if tracks else CHECK)
+        is_new = any(not each.is_confirmed and each.looks % _LOOKS_PER_FOVEAL == 1 for each in tracks[:_MOST_FOVEAE])
+        effort = max(scan.effort, FOVEAL if is_new else CHECK)
+        # Searching a picture twice finds nothing new, unless a fovea has since come to the place.
+        is_worthwhile = self._explorer.is_stale or any(not each.misses for each in missing)
+        is_due = frame.stamp_s - self._explorer.full_look_s >= _SEARCH_EVERY_S
+        if (is_moving and self._explorer.is_stale) or (is_due and missing and is_worthwhile):
+            effort = FULL
+        elif any(each.is_nearly_confirmed for each in tracks):
+            effort = FULL  # the periphery's matches may settle it
         return Intent(state, [*foveae, *scan.foveae], effort, scan.attend)
 
     def _open_tracks(self, frame: Frame) -> list[Track]:

@@ -55,7 +55,7 @@ class Camera:
         focal_px = width_px / 2 / math.tan(across_rad / 2)
         return cls(width_px, height_px, (focal_px, focal_px), (width_px / 2, height_px / 2), roll_rad=roll_rad)
 
-    @property
+    @cached_property
     def is_pinhole(self) -> bool:
         return not self.fisheye and not any(self.distortion)
 
@@ -63,6 +63,10 @@ class Camera:
     def matrix(self) -> np.ndarray:
         (focal_x, focal_y), (centre_x, centre_y) = self.focal_px, self.centre_px
         return np.array([[focal_x, 0, centre_x], [0, focal_y, centre_y], [0, 0, 1.0]])
+
+    @cached_property
+    def inverse(self) -> np.ndarray:
+        return np.linalg.inv(self.matrix)
 
     def rays(self, places_px: np.ndarray) -> np.ndarray:
         """(..., 2) pixels as (..., 3) rays of depth 1, on the optical axes (x right, y down, z forward)."""
@@ -79,6 +83,9 @@ class Camera:
 
     def places_px(self, rays: np.ndarray) -> np.ndarray:
         """(..., 3) rays as (..., 2) pixels. Rays that the camera cannot see fall outside the frame."""
+        if rays.ndim == 1 and self.is_pinhole and rays[2] > _NEAREST_DEPTH:  # plain floats are far quicker for one
+            (x, y, depth), (focal_x, focal_y), (centre_x, centre_y) = rays.tolist(), self.focal_px, self.centre_px
+            return np.array([x / depth * focal_x + centre_x, y / depth * focal_y + centre_y])
         depths = rays[..., 2:]
         flat = np.where(depths > _NEAREST_DEPTH, rays[..., :2] / np.maximum(depths, _NEAREST_DEPTH), 1 / _NEAREST_DEPTH)
         if not self.is_pinhole:
@@ -129,6 +136,11 @@ class Viewpoint:
         """From the optical axes to the base's."""
         return head_rotation(self.pan_rad, self.tilt_rad, self.camera.roll_rad)
 
+    @cached_property
+    def projection(self) -> np.ndarray:
+        """The homography from directions to pixels, lens distortion aside."""
+        return self.camera.matrix @ self.rotation.T
+
     @property
     def axis(self) -> np.ndarray:
         """The direction in which the camera points."""
@@ -168,22 +180,22 @@ class Viewpoint:
     def pose_on_base(self, pose: np.ndarray) -> np.ndarray:
         """A homography from a view to this frame, as one to directions. Its last column is the centre's direction."""
         if self.camera.is_pinhole:
-            to_rays = np.linalg.solve(self.camera.matrix, pose)
+            to_rays = self.camera.inverse @ pose
         else:
             anchors = _POSE_ANCHORS @ pose.T
             to_rays = _through(self.camera.rays(anchors[:, :2] / anchors[:, 2:])[:, :2])
-        return self.rotation @ to_rays / np.linalg.norm(to_rays[:, 2])
+        return self.rotation @ to_rays / math.hypot(*to_rays[:, 2].tolist())
 
     def pose_in_frame(self, pose: np.ndarray) -> np.ndarray:
         """The inverse of `pose_on_base`, for an object in front of the camera."""
         if not self.camera.is_pinhole:
             return _through(self.places_px(_POSE_ANCHORS @ pose.T))
-        to_frame = self.camera.matrix @ self.rotation.T @ pose
+        to_frame = self.projection @ pose
         return to_frame / to_frame[2, 2]
 
     def homography_from(self, earlier: Viewpoint) -> np.ndarray:
         """How the head's own motion moved the picture since an earlier frame, lens distortion aside."""
-        return self.camera.matrix @ self.rotation.T @ earlier.rotation @ np.linalg.inv(earlier.camera.matrix)
+        return self.projection @ earlier.rotation @ earlier.camera.inverse
 
 
 def _through(anchor_images: np.ndarray) -> np.ndarray:

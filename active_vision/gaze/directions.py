@@ -31,21 +31,30 @@ def angles_of(directions: np.ndarray) -> np.ndarray:
     return angles
 
 
+def pan_and_tilt(direction: np.ndarray) -> tuple[float, float]:
+    """As `angles_of`, for one direction, which plain floats do far quicker."""
+    x, y, z = direction.tolist()
+    return math.atan2(y, x), math.atan2(z, math.hypot(x, y))
+
+
 def unit(vectors: np.ndarray) -> np.ndarray:
     """(..., 3) vectors scaled to length 1."""
+    if vectors.ndim == 1:
+        return vectors / math.hypot(*vectors.tolist())
     return vectors / np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True))
 
 
 def separation_rad(first: np.ndarray, second: np.ndarray) -> float:
     """The angle between two directions."""
-    return 2 * math.asin(min(math.dist(first, second) / 2, 1.0))
+    return 2 * math.asin(min(math.dist(first.tolist(), second.tolist()) / 2, 1.0))
 
 
 def rotation_between(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """The shortest rotation vector that takes one direction to another."""
     (x, y, z), (u, v, w) = first.tolist(), second.tolist()
-    axis = np.array([y * w - z * v, z * u - x * w, x * v - y * u])
-    return axis * (separation_rad(first, second) / (math.hypot(*axis) + 1e-12))
+    axis = y * w - z * v, z * u - x * w, x * v - y * u
+    gain = separation_rad(first, second) / (math.hypot(*axis) + 1e-12)
+    return np.array([gain * each for each in axis])
 
 
 def turn(rotation_rad: np.ndarray) -> np.ndarray:
@@ -60,11 +69,7 @@ def head_rotation(pan_rad: float, tilt_rad: float, roll_rad: float = 0.0) -> np.
     """
     cos_pan, sin_pan, cos_tilt, sin_tilt = math.cos(pan_rad), math.sin(pan_rad), math.cos(tilt_rad), math.sin(tilt_rad)
     cos_roll, sin_roll = math.cos(roll_rad), math.sin(roll_rad)
-    level = np.array(
-        [
-            [sin_pan, cos_pan * sin_tilt, cos_pan * cos_tilt],
-            [-cos_pan, sin_pan * sin_tilt, sin_pan * cos_tilt],
-            [0.0, -cos_tilt, sin_tilt],
-        ]
-    )
-    return level @ np.array([[cos_roll, -sin_roll, 0.0], [sin_roll, cos_roll, 0.0], [0.0, 0.0, 1.0]])
+    right, down = (sin_pan, -cos_pan, 0.0), (cos_pan * sin_tilt, sin_pan * sin_tilt, -cos_tilt)
+    forward = cos_pan * cos_tilt, sin_pan * cos_tilt, sin_tilt
+    rows = zip(right, down, forward, strict=True)
+    return np.array([(x * cos_roll + y * sin_roll, y * cos_roll - x * sin_roll, z) for x, y, z in rows])

@@ -24,10 +24,11 @@ _ARRIVED_RAD, _WAKE_RAD = math.radians(3), math.radians(15)
 _GRACE_S, _PATIENCE_S = 0.3, 3.0
 _BLOCKED_S = 20.0
 _PROMISE_S = 0.11  # a request takes a few frames to be carried out and reported
-_REFRESH_S = 0.25
+_REFRESH_S, _STILL_REFRESH_S = 0.25, 1.0
 _NEW_VIEW_WORTH = 5.0
 _KNOWN_VIEW_WORTH = 25.0
 _DULL_WORTH = 0.3
+_PACE_S = 0.2  # over a look's worth is the wait for it, unless the head is waiting too
 _EXHAUSTED_WORTH = 6.0
 
 
@@ -48,7 +49,10 @@ class Explorer:
         """The station that the head is bound for."""
         self.is_exhausted = False
         """Whether this search has been everywhere, and has fixated all that looked promising."""
-        self._full_look_s, self._target = -math.inf, ""
+        self.full_look_s = -math.inf
+        self.is_stale = True
+        """Whether the picture may have changed since that look."""
+        self._target, self._foveal_look_s = "", -math.inf
         self._station, self._due_s, self._arrival = 0, 0.0, self._first_look
         self._wake_rad = _WAKE_RAD
         self._blocked_until_s = np.full(len(search_map.field.stations_rad), -math.inf)
@@ -57,6 +61,12 @@ class Explorer:
     def begin(self, target: str) -> None:
         self.map.begin(target)
         self.goal_rad, self.is_exhausted, self._target = None, False, target
+
+    def note(self, frame: Frame, is_changed: bool) -> None:
+        """Take every look, and whether its picture may have changed."""
+        self.is_stale |= is_changed
+        if frame.effort == FULL:
+            self.full_look_s, self.is_stale = frame.stamp_s, False
 
     def interrupt(self) -> None:
         """Something else has taken the head."""
@@ -68,7 +78,7 @@ class Explorer:
 
     def scan(self, frame: Frame, spare_foveae: int = FOVEAE_PER_LOOK) -> Scan:
         """The best look from where the head is."""
-        return self._appraise(frame, spare_foveae)[0]
+        return self._appraise(frame, spare_foveae, is_paced=True)[0]
 
     def roam(self, frame: Frame) -> Scan:
         """The best look, here or elsewhere. `goal_rad` then says where."""
@@ -77,7 +87,7 @@ class Explorer:
             self.goal_rad = None
             if frame.effort == REST:
                 return self._first_look
-            scan, worth = self._appraise(frame, FOVEAE_PER_LOOK)
+            scan, worth = self._appraise(frame, FOVEAE_PER_LOOK, is_paced=self._head is None)
             self._consider_leaving(frame, worth / (_TARGET_LOOK_PRICE_S if self._target else _LOOK_PRICE_S))
             if self.goal_rad is None:
                 return scan
@@ -98,16 +108,17 @@ class Explorer:
     def _first_look(self) -> Scan:
         return Scan(np.empty((0, 3)), FULL if self._attends else COARSE, self._attends)
 
-    def _appraise(self, frame: Frame, foveae: int) -> tuple[Scan, float]:
-        if frame.effort == FULL:
-            self._full_look_s = frame.stamp_s
+    def _appraise(self, frame: Frame, foveae: int, is_paced: bool) -> tuple[Scan, float]:
         taken = [cell for when_s, cells in self._promised if frame.stamp_s - when_s < _PROMISE_S for cell in cells]
         cells, worth = self.map.best_foveae(frame.viewpoint, foveae, taken)
-        self._promised.append((frame.stamp_s, cells))
         unseen = self.map.periphery_worth(frame.viewpoint)
-        is_full = unseen > _NEW_VIEW_WORTH or frame.stamp_s - self._full_look_s >= _REFRESH_S
-        if not is_full and worth < _DULL_WORTH:  # all here has been fixated: only watch for a change
+        refresh_s = _REFRESH_S if self.is_stale else _STILL_REFRESH_S
+        is_full = unseen > _NEW_VIEW_WORTH or frame.stamp_s - self.full_look_s >= refresh_s
+        is_due = not is_paced or worth * abs(frame.stamp_s - self._foveal_look_s) >= _PACE_S
+        if not is_full and (worth < _DULL_WORTH or not is_due):  # only watch for a change
             return Scan(np.empty((0, 3)), CHECK, self._attends), 0.0
+        self._promised.append((frame.stamp_s, cells))
+        self._foveal_look_s = frame.stamp_s
         scan = Scan(self.map.field.directions[cells], FULL if is_full else FOVEAL, self._attends)
         return scan, worth + unseen * (unseen > _NEW_VIEW_WORTH)
 
@@ -122,6 +133,8 @@ class Explorer:
         return has_stalled
 
     def _consider_leaving(self, frame: Frame, rate_here: float) -> None:
+        if self._head is None and (self.is_exhausted or not self._target):
+            return
         field, head, worths = self.map.field, self._head, self.map.station_worths()
         if worths.max() < _EXHAUSTED_WORTH and self.map.seen[field.is_searchable].min(initial=1) > 0.3:
             self.is_exhausted = True

@@ -66,9 +66,6 @@ class Field:
         inside = quality > 0
         return cells[inside], places_px[inside], quality[inside].astype(np.float32)
 
-    def nearest(self, direction: np.ndarray) -> int:
-        return int((self.directions @ direction).argmax())
-
     def around(self, direction: np.ndarray, radius_rad: float) -> np.ndarray:
         """A mask of the cells near a direction."""
         return self.directions @ direction > math.cos(radius_rad)

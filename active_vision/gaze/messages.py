@@ -34,13 +34,15 @@ class Request(NamedTuple):
     target: str = ""
     effort: int = FULL
     attend: bool = True
-    """Whether to compute saliency, motion and contexts."""
+    """Whether to watch for motion and, with full effort, to compute saliency and contexts."""
     foveae: np.ndarray = np.empty((0, 3))
     """(n, 3) directions, the main one first."""
-    ids: np.ndarray = np.empty(0, np.int64)
-    """(k,) hypotheses to verify, of which the next three fields say more."""
+    ids: tuple[int, ...] = ()
+    """The k hypotheses to verify, of which the next four fields say more."""
     names: tuple[str, ...] = ()
-    views: np.ndarray = np.empty(0, np.int64)
+    views: tuple[int, ...] = ()
+    reaches: tuple[float, ...] = ()
+    """How far each view extends from its centre, in view coordinates."""
     poses: np.ndarray = np.empty((0, 3, 3))
     """(k, 3, 3) homographies from view coordinates to directions."""
     spin_rad_s: np.ndarray = np.zeros(3)
@@ -85,4 +87,4 @@ class Decision(NamedTuple):
     objects: list[SeenObject]
     status: Status
     evidence: list[Evidence]
-    """All that is now known of each hypothesis and object that this frame showed; for drawing."""
+    """All that is now known of each hypothesis and object that this frame shows; for drawing."""

@@ -9,7 +9,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from active_vision.gaze.directions import separation_rad
-from active_vision.gaze.track import PRESENT, WORTH_A_LOOK, Frame, Track, middle_of
+from active_vision.gaze.track import CHECK_EVERY_S, PRESENT, WORTH_A_LOOK, Frame, Track, middle_of
 from active_vision.recognition.hypothesis import NEW, Evidence
 from active_vision.recognition.rivalry import arbitrate
 
@@ -30,6 +30,8 @@ class Scene:
         self._questions, self._ids = itertools.count(), itertools.count(1)
         self.tracks: list[Track] = []
         self._lost: list[Track] = []
+        self.stirred_s = -math.inf
+        """When something last moved in the picture."""
 
     @property
     def objects(self) -> list[Track]:
@@ -44,9 +46,20 @@ class Scene:
             self.tracks.remove(track)
             self._lost = [*self._lost[-_MOST_HYPOTHESES:], track]
 
-    def questions(self, towards: np.ndarray, first: Track | None) -> list[Track]:
-        """What to verify in the next frames: `first`, then objects and open hypotheses near the line of sight."""
-        wanted = [each for each in self.tracks if each is not first and (each.is_confirmed or each.is_open)]
+    def questions(self, towards: np.ndarray, first: Track | None, stamp_s: float, everything: bool) -> list[Track]:
+        """What to verify in the next frames: `first`, then open hypotheses and objects near the line of sight.
+
+        Objects in a still scene are checked only now and then, except the best, which rules the posterior.
+        """
+        wanted = [each for each in self.tracks if each.is_confirmed or each.is_open]
+        resting = [
+            each
+            for each in wanted
+            if not (everything or each.is_open or each.course.is_moving)
+            and max(self.stirred_s, stamp_s - CHECK_EVERY_S) <= each.seen_s
+        ]
+        best = max(resting, key=lambda each: each.evidence.score, default=None)
+        wanted = [each for each in wanted if each is not first and (each is best or each not in resting)]
         if len(wanted) > _MOST_QUESTIONS:
             wanted = sorted(wanted, key=lambda each: math.dist(each.direction, towards))[:_MOST_QUESTIONS]
         return [first, *wanted] if first else wanted
@@ -131,10 +144,12 @@ class Scene:
         return True
 
     def _expire(self, stamp_s: float) -> None:
-        recent = sorted(self.tracks, key=lambda each: (each.seen_s, each.log_odds), reverse=True)
-        hypotheses = [each for each in recent if not each.is_confirmed and stamp_s - each.seen_s < _HYPOTHESIS_LIFE_S]
-        kept = {*hypotheses[:_MOST_HYPOTHESES], *[each for each in recent if each.is_confirmed][:_MOST_OBJECTS]}
-        self.tracks = [track for track in self.tracks if track in kept]
+        self.tracks = [each for each in self.tracks if each.is_confirmed or stamp_s - each.seen_s < _HYPOTHESIS_LIFE_S]
+        if len(self.tracks) > _MOST_HYPOTHESES:
+            recent = sorted(self.tracks, key=lambda each: (each.seen_s, each.log_odds), reverse=True)
+            hypotheses, objects = ([each for each in recent if each.is_confirmed == kind] for kind in (False, True))
+            kept = {*hypotheses[:_MOST_HYPOTHESES], *objects[:_MOST_OBJECTS]}
+            self.tracks = [track for track in self.tracks if track in kept]
 
 
 def _reach_rad(track: Track) -> float:

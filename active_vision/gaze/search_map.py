@@ -61,7 +61,7 @@ class SearchMap:
     def record(self, frame: Frame, leads: np.ndarray, glance: Glance | None) -> None:
         """Note what a look covered, and what attention and the histograms made of the view."""
         cells, places_px, quality = self.view(frame.viewpoint)
-        if glance is not None:
+        if glance is not None and glance.saliency is not None and glance.contexts is not None:
             spots = _map_spots(places_px, frame.viewpoint, glance.saliency.shape)
             self._salience[cells] = (cv2.blur(glance.saliency, (3, 3))[spots] / _TELLING_SALIENCY) ** 2
             self._contexts[cells] = glance.contexts[spots]

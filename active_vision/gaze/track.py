@@ -6,11 +6,12 @@ import math
 from dataclasses import replace
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from active_vision.gaze.camera import Viewpoint
 from active_vision.gaze.course import Course
-from active_vision.gaze.directions import angles_of, rotation_between, separation_rad, turn, unit
+from active_vision.gaze.directions import pan_and_tilt, rotation_between, separation_rad, turn, unit
 from active_vision.gaze.messages import FULL, REST, SeenObject
 from active_vision.recognition.hypothesis import Evidence
 from active_vision.retina.pyramid import FOVEA_PX, level_scale, periphery_level
@@ -22,14 +23,18 @@ WORTH_A_SACCADE = 0.0
 LIKELY = 5.0  # a plain object's untaught look-alike, stared at, scores up to 4.5
 SURE = 6.0
 
-_PROMISING = 2.0
+CHECK_EVERY_S = 0.2
+"""How often a confirmed object that keeps still is looked at."""
+
+_PROMISING, _NEARLY_LIKELY = 2.0, 3.5
 _MOST_LOOKS = 8
 _LOOKS_WHEN_LIKELY = 3
 _MOST_AVERAGED = 6
 _POORER, _COLLAPSE = 3.0, 2.0
 _SAME_POSE = 0.2  # of the object's size
 _VIEW_JUMP = 0.2
-_CHECK_EVERY_S = 0.2
+_SAME_VIEW_RAD = math.radians(0.3)
+_LARGE_REACHES = 1.2  # of a fovea: the periphery alone shows such an object well
 _MISSES_WHEN_GONE, _GONE_AFTER_S = 4, 0.3
 
 
@@ -60,7 +65,7 @@ class Track:
     size_rad: float
     next_look: np.ndarray | None
     """The direction of the most salient point of its network that a fovea could add."""
-    _angles_rad: tuple[float, float]
+    _seen_from: Viewpoint | None
 
     def __init__(self, question: int, evidence: Evidence, log_odds: float, frame: Frame) -> None:
         self.question, self.name, self.log_odds = question, evidence.name, log_odds
@@ -70,6 +75,8 @@ class Track:
         self.looks, self.misses, self._averaged, self._depth = 1, 0, 1, evidence.depth
         self.is_in_doubt = False
         """Whether the last look should have shown it, and did not."""
+        self.is_missing = False
+        """Whether a fovea has not helped either, so that only a search of the frame can find it."""
         self.is_visited = False
         """Whether the head has turned to it since it was proposed or confirmed."""
         self._missed_since_s = frame.stamp_s
@@ -92,6 +99,16 @@ class Track:
     def deserves_a_visit(self) -> bool:
         return not self.is_visited and (self.is_confirmed or self.log_odds > WORTH_A_SACCADE)
 
+    @property
+    def reach(self) -> float:
+        """How far its view extends from the centre, in view coordinates."""
+        left, top, right, bottom = self.evidence.bounds.tolist()
+        return float(max(-left, -top, right, bottom))
+
+    @property
+    def is_nearly_confirmed(self) -> bool:
+        return not self.is_confirmed and self.looks > 1 and self.log_odds > _NEARLY_LIKELY
+
     def pose_at(self, time_s: float) -> np.ndarray:
         """The expected homography from the view to directions."""
         if not self.course.is_moving:
@@ -110,9 +127,14 @@ class Track:
 
     def pooled(self, fresh: Evidence, frame: Frame) -> Evidence:
         """A look's evidence on top of what is known, if both tell of the same view in the same pose."""
-        axes = frame.viewpoint.pose_on_base(fresh.pose)[:, :2]
-        is_same = np.abs(axes - self.pose_at(frame.stamp_s)[:, :2]).max() < _SAME_POSE * self.size_rad
-        return fresh.after(self.evidence) if is_same else fresh
+        now, then = _spans(frame.viewpoint.pose_on_base(fresh.pose)), _spans(self.pose_at(frame.stamp_s))
+        is_same = max(map(math.dist, now, then)) < _SAME_POSE * self.size_rad
+        if not is_same:
+            return fresh
+        earlier = self.evidence
+        if frame.effort == FULL and self._is_well_seen(frame):  # its matches were all measured again
+            earlier = replace(earlier, setting=fresh.setting)
+        return fresh.after(earlier)
 
     def accepts(self, fresh: Evidence, frame: Frame) -> bool:
         """Whether a look is good enough to revise what is known.
@@ -121,13 +143,14 @@ class Track:
         """
         if not self.is_confirmed:
             return True
-        return fresh.score >= PRESENT and (fresh.score >= self.log_odds - _POORER or self._is_fixated(frame))
+        return self._is_present(fresh, frame) and (fresh.score >= self.log_odds - _POORER or self._is_fixated(frame))
 
     def sighted(self, pooled: Evidence, log_odds: float, fresh_score: float, frame: Frame) -> None:
         """Take a look's result. Looks at one depth are averaged, never added: they show the same surface."""
         has_collapsed = self.log_odds > PRESENT and pooled.score < self.evidence.score - _COLLAPSE
         if has_collapsed and not self.is_confirmed and frame.effort != FULL:
-            self.looks, self.is_in_doubt = self.looks + 1, True  # it may only have moved, which features would show
+            self.looks += 1
+            self.is_in_doubt = self.is_missing = True  # it may only have moved, which features would show
             return
         jump_rad = _VIEW_JUMP * self.size_rad * (pooled.view != self.evidence.view)
         if not self.is_confirmed and (pooled.depth > self._depth or log_odds > self.log_odds + _POORER):
@@ -135,7 +158,7 @@ class Track:
         if self.is_confirmed or pooled.depth == self._depth:  # a coarser look does not overrule a closer one
             self._averaged = min(self._averaged + 1, _MOST_AVERAGED)
             self.log_odds += (log_odds - self.log_odds) / self._averaged
-        self.looks, self.misses, self.is_in_doubt = self.looks + 1, 0, False
+        self.looks, self.misses, self.is_in_doubt, self.is_missing = self.looks + 1, 0, False, False
         self._adopt(pooled, frame)
         self.course.update(self.direction, frame.stamp_s, frame.viewpoint.speed_rad_s, jump_rad)
         if not self.is_confirmed and fresh_score >= PRESENT:
@@ -146,21 +169,24 @@ class Track:
     def glimpsed(self, fresh: Evidence, frame: Frame) -> bool:
         """Take a look at a confirmed object that was not accepted. Returns whether the object has gone.
 
-        Only a full look with a fovea on its place counts against it.
+        Looks count against it from the first full one that should have shown it.
         """
         pose = frame.viewpoint.pose_on_base(fresh.pose)
         if (
-            fresh.score >= PRESENT
+            self._is_present(fresh, frame)
             and separation_rad(middle_of(fresh, pose), self.direction) < _SAME_POSE * self.size_rad
         ):
-            self.misses, self.is_in_doubt = 0, False
+            self.misses, self.is_in_doubt, self.is_missing = 0, False, False
             self._adopt(self.remembered(frame), frame)
             return False
         # A small object is not expected to show without a fovea, so it is sent one only now and then.
-        is_fixated = self._is_fixated(frame)
-        is_due = is_fixated or self.course.is_moving or frame.stamp_s - self.seen_s > _CHECK_EVERY_S
-        self.is_in_doubt = is_due and self.is_in_view(frame.viewpoint, frame.stamp_s)
-        if self.is_in_doubt and is_fixated and frame.effort == FULL:
+        is_fixated = self._is_well_seen(frame)
+        is_due = is_fixated or self.course.is_moving or frame.stamp_s - self.seen_s > CHECK_EVERY_S
+        self.is_in_doubt = is_due and (
+            self.is_in_view(frame.viewpoint, frame.stamp_s) or (fresh.depth >= 0 and self._is_as_last_seen(frame))
+        )
+        self.is_missing = self.is_in_doubt and is_fixated
+        if self.is_missing and (self.misses or frame.effort == FULL):
             self._missed_since_s = self._missed_since_s if self.misses else frame.stamp_s
             self.misses += 1
         return self.misses >= _MISSES_WHEN_GONE and frame.stamp_s - self._missed_since_s >= _GONE_AFTER_S
@@ -184,31 +210,56 @@ class Track:
         is_echo = self.name == other.name and self.log_odds < min(SURE, other.log_odds - _POORER)
         return apart < 1 if is_echo else apart < 0.4 and larger < 2 * smaller
 
-    def report(self, frame: Frame) -> SeenObject:
-        age_s, corners_px = frame.stamp_s - self.seen_s, None
-        if age_s == 0:
-            corners_px = self.evidence.corners
-        elif (
-            age_s < 2 * _CHECK_EVERY_S and frame.effort != REST and frame.viewpoint.sees(self.course.at(frame.stamp_s))
-        ):
-            corners_px = self.remembered(frame).corners
+    def shown(self, frame: Frame) -> Evidence | None:
+        """What is known, placed in a frame, if that shows it. A confirmed object is trusted between its checks."""
+        age_s = frame.stamp_s - self.seen_s
+        if age_s and not (self.is_confirmed and age_s < 2 * CHECK_EVERY_S and frame.effort != REST):
+            return None
+        if not age_s or (frame.viewpoint == self._seen_from and not self.course.is_moving):
+            return self.evidence
+        return self.remembered(frame) if frame.viewpoint.sees(self.course.at(frame.stamp_s)) else None
+
+    def report(self, shown: Evidence | None) -> SeenObject:
+        corners_px = shown.corners if shown else None
         probability = (1 + math.tanh(self.log_odds / 2)) / 2
         confirmed_s = self.confirmed_s or 0.0
         return SeenObject(
-            self.name, self.id, probability, *self._angles_rad, self.size_rad, confirmed_s, self.seen_s, corners_px
+            self.name,
+            self.id,
+            probability,
+            *pan_and_tilt(self.direction),
+            self.size_rad,
+            confirmed_s,
+            self.seen_s,
+            corners_px,
         )
 
+    def _is_as_last_seen(self, frame: Frame) -> bool:
+        """Then as much of it lies in the frame as sufficed before, which is all that a fixed camera will ever see."""
+        then, now = self._seen_from, frame.viewpoint
+        has_stayed = separation_rad(self.course.at(frame.stamp_s), self.direction) < _SAME_POSE * self.size_rad
+        return has_stayed and then is not None and separation_rad(then.axis, now.axis) < _SAME_VIEW_RAD
+
+    def _is_present(self, fresh: Evidence, frame: Frame) -> bool:
+        """Once it has gone missing, its points may fit something else there by chance."""
+        return fresh.score >= (_PROMISING if self.misses and frame.effort != FULL else PRESENT)
+
+    def _is_well_seen(self, frame: Frame) -> bool:
+        is_large = self.size_rad * frame.viewpoint.camera.focal_px[0] > _LARGE_REACHES * frame.fovea_reach_px
+        return (is_large and frame.effort == FULL) or self._has_fovea(frame)
+
     def _is_fixated(self, frame: Frame) -> bool:
-        place_px = frame.viewpoint.places_px(self.course.at(frame.stamp_s))
-        is_near = any(math.dist(place_px, fovea_px) < frame.fovea_reach_px / 2 for fovea_px in frame.foveae_px)
-        return is_near and (self.course.is_moving or self.is_in_view(frame.viewpoint, frame.stamp_s))
+        return self._has_fovea(frame) and (self.course.is_moving or self.is_in_view(frame.viewpoint, frame.stamp_s))
+
+    def _has_fovea(self, frame: Frame) -> bool:
+        place_px = frame.viewpoint.places_px(self.course.at(frame.stamp_s)).tolist()
+        return any(math.dist(place_px, fovea_px) < frame.fovea_reach_px / 2 for fovea_px in frame.foveae_px.tolist())
 
     def _adopt(self, evidence: Evidence, frame: Frame) -> None:
-        self.evidence, self.seen_s = evidence, frame.stamp_s
+        self.evidence, self.seen_s, self._seen_from = evidence, frame.stamp_s, frame.viewpoint
         self.pose = frame.viewpoint.pose_on_base(evidence.pose)
         self.direction = middle_of(evidence, self.pose)
-        self.size_rad = math.sqrt(abs(np.linalg.det(self.pose)))
-        self._angles_rad = tuple(angles_of(self.direction).tolist())
+        self.size_rad = math.sqrt(abs(cv2.determinant(self.pose)))
         frame_px = frame.viewpoint.camera.width_px, frame.viewpoint.camera.height_px
         place_px = None if self.confirmed_s is not None else evidence.next_look(frame.periphery_level, frame_px)
         self.next_look = None if place_px is None else frame.viewpoint.directions(place_px)
@@ -216,9 +267,17 @@ class Track:
     def carry(self, rotation: np.ndarray, magnification: float = 1.0) -> None:
         """The head's base has moved, so that the object lies in another direction, and may look larger."""
         self.pose, self.direction = rotation @ self.pose * (magnification, magnification, 1), rotation @ self.direction
-        self.size_rad, self._angles_rad = self.size_rad * magnification, tuple(angles_of(self.direction).tolist())
+        self.size_rad *= magnification
         self.next_look = None if self.next_look is None else rotation @ self.next_look
+        self._seen_from = None
         self.course.carry(rotation)
+
+
+def _spans(pose_on_base: np.ndarray) -> list[list[float]]:
+    """How a view's two axes lie across the line of sight. What lies along it is perspective, which is far noisier."""
+    *axes, (x, y, z) = pose_on_base.T.tolist()
+    depths = [u * x + v * y + w * z for u, v, w in axes]
+    return [[u - depth * x, v - depth * y, w - depth * z] for (u, v, w), depth in zip(axes, depths, strict=True)]
 
 
 def middle_of(evidence: Evidence, pose_on_base: np.ndarray) -> np.ndarray:

@@ -18,7 +18,19 @@ from active_vision.gaze.explorer import Explorer
 from active_vision.gaze.field import field_of
 from active_vision.gaze.head import Head, HeadCommand
 from active_vision.gaze.lateness import Lateness
-from active_vision.gaze.messages import EXPLORING, IDLE, PAUSED, REST, TRACKING, Decision, Request, Status
+from active_vision.gaze.messages import (
+    CHECK,
+    COARSE,
+    EXPLORING,
+    FULL,
+    IDLE,
+    PAUSED,
+    REST,
+    TRACKING,
+    Decision,
+    Request,
+    Status,
+)
 from active_vision.gaze.scene import Scene
 from active_vision.gaze.search_map import SearchMap
 from active_vision.gaze.steering import Steering
@@ -130,20 +142,21 @@ class FixationStep:
         self._learn(observation, frame)
         intent = self._decide(frame)
         self._followed = track = intent.follow
-        if track and track.course.stamp_s == frame.stamp_s:
+        if self._head and track and track.course.stamp_s == frame.stamp_s:
             self._lateness.learn((track, track.evidence.view), track.direction, frame.viewpoint)
         if self._status is None or self._status.state != intent.state:
             self._status = Status(intent.state, self._target, now_s)
         viewpoint, camera = frame.viewpoint, frame.viewpoint.camera
         fovea = intent.foveae[0] if intent.foveae else direction_of(intent.goal_rad or viewpoint.angles_rad)
+        shown = {track: evidence for track in self._scene.tracks if (evidence := track.shown(frame))}
         return Decision(
             self._command(intent, observation, now_s),
             self._request(intent, fovea, frame.stamp_s),
             fovea,
             np.minimum(np.maximum(viewpoint.places_px(fovea), 0), (camera.width_px, camera.height_px)),
-            [track.report(frame) for track in self._scene.objects],
+            [track.report(shown.get(track)) for track in self._scene.objects],
             self._status,
-            [track.evidence for track in self._scene.tracks if track.seen_s == frame.stamp_s],
+            list(shown.values()),
         )
 
     @property
@@ -181,17 +194,21 @@ class FixationStep:
             return
         search_map = self._explorer.map
         confirmed = self._scene.update(observation.report.evidence, frame)
-        if self._status and self._status.state == TRACKING and observation.glance is None:
+        glance = observation.glance
+        self._explorer.note(frame, is_changed=glance is None or glance.is_changed)
+        if self._status and self._status.state == TRACKING and glance is None:
             return
         # A search for a target forgets nothing until it has been everywhere, so that it ends.
         if not self._target or self._explorer.is_exhausted:
             search_map.fade(max(frame.stamp_s - self._faded_s, 0.0))
         self._faded_s = frame.stamp_s
-        search_map.record(frame, observation.report.leads, observation.glance)
+        if frame.effort != CHECK:
+            search_map.record(frame, observation.report.leads, glance)
         for track in confirmed:
             search_map.found(track.name, track.direction, track.size_rad)
-        if observation.glance is not None:
-            self._distraction.notice(observation.glance.motion, frame)
+        if glance is not None and glance.motion is not None:
+            self._scene.stirred_s = frame.stamp_s
+            self._distraction.notice(glance.motion, frame)
 
     def _decide(self, frame: Frame) -> Intent:
         if self._look_at is not None:
@@ -215,14 +232,15 @@ class FixationStep:
         return self._steering.go_to(*intent.goal_rad) if intent.goal_rad else self._steering.stay()
 
     def _request(self, intent: Intent, fovea: np.ndarray, stamp_s: float) -> Request:
-        tracks = self._scene.questions(fovea, intent.follow)
+        tracks = self._scene.questions(fovea, intent.follow, stamp_s, everything=intent.effort in (COARSE, FULL))
         request = Request(stamp_s, self._target, intent.effort, intent.attend, np.array(intent.foveae).reshape(-1, 3))
         if not tracks:
             return request
         return request._replace(
-            ids=np.array([track.question for track in tracks], np.int64),
+            ids=tuple(track.question for track in tracks),
             names=tuple(track.name for track in tracks),
-            views=np.array([track.evidence.view for track in tracks], np.int64),
+            views=tuple(track.evidence.view for track in tracks),
+            reaches=tuple(track.reach for track in tracks),
             poses=np.array([track.pose_at(stamp_s) for track in tracks]),
             spin_rad_s=intent.follow.course.spin_rad_s(stamp_s) if intent.follow else np.zeros(3),
         )

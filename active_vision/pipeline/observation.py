@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -9,13 +10,17 @@ import numpy as np
 from active_vision.attention.attend import Attention, Glance
 from active_vision.gaze.camera import Viewpoint
 from active_vision.gaze.directions import turn
-from active_vision.gaze.messages import CHECK, COARSE, FOVEAL, REST, Request
+from active_vision.gaze.messages import CHECK, COARSE, FOVEAL, FULL, REST, Request
 from active_vision.pipeline.feature_step import Look, measured
 from active_vision.pipeline.recognizer_step import Question, Report, examine
+from active_vision.recognition.alignment import level_for
 from active_vision.recognition.model import Model
-from active_vision.retina.pyramid import Eye
+from active_vision.recognition.network import TIERS
+from active_vision.retina.pyramid import Eye, Retina
 
 _LONGEST_PREDICTION_S = 0.5
+_PROPOSALS_PER_FOVEA = 25
+_SHRINKAGE = 0.92  # by which an object may prove smaller than it was asked about
 
 
 class Sight(NamedTuple):
@@ -54,30 +59,40 @@ class Looker:
 
     def __init__(self) -> None:
         self._attention = Attention()
-        self._attended: Viewpoint | None = None
 
     def look(self, frame: np.ndarray, viewpoint: Viewpoint, stamp_s: float, request: Request) -> Sight:
         """Call it only for a frame that is not skipped."""
-        earlier, self._attended = self._attended, None
-        foveae = request.foveae.copy()
-        foveae[:1] = foveae[:1] @ _drift(request, stamp_s).T
-        foveae_px = viewpoint.places_px(foveae)
-        foveae_px = foveae_px[viewpoint.camera.contains(foveae_px)]
-        eye = Eye(frame)
-        retina = eye.look(foveae_px)
-        first_windows = {CHECK: len(retina.windows), COARSE: 1, FOVEAL: len(eye.periphery.windows)}
-        look = measured(retina, first_windows.get(request.effort, 0))
+        foveae, poses = request.foveae, request.poses
+        if request.spin_rad_s.any():
+            drift = turn(request.spin_rad_s * min(max(stamp_s - request.stamp_s, 0.0), _LONGEST_PREDICTION_S))
+            foveae, poses = foveae.copy(), poses.copy()
+            foveae[:1], poses[:1] = foveae[:1] @ drift.T, drift @ poses[:1]
+        places_px = viewpoint.places_px(np.concatenate([foveae, poses[:, :, 2]]))
+        is_inside = viewpoint.camera.contains(places_px)
+        foveae_px = places_px[: len(foveae)][is_inside[: len(foveae)]]
+        rows = [row for row, is_seen in enumerate(is_inside[len(foveae) :].tolist()) if is_seen]
+        questions = [
+            Question(request.ids[row], request.names[row], request.views[row], viewpoint.pose_in_frame(poses[row]))
+            for row in rows
+        ]
+        if request.effort == CHECK:
+            retina = _narrowed_retina(frame, foveae_px, questions, [request.reaches[row] for row in rows])
+            look = measured(retina, len(retina.windows))
+        else:
+            eye = Eye(frame)
+            look = measured(eye.look(foveae_px), {COARSE: 1, FOVEAL: len(eye.periphery.windows)}.get(request.effort, 0))
         glance = None
         if request.attend:
-            self._attended = viewpoint
-            own_motion = viewpoint.homography_from(earlier) if earlier and earlier.camera == viewpoint.camera else None
-            glance = self._attention.look(retina, own_motion)
-        return Sight(look, foveae_px, glance, request.effort, _questions(request, viewpoint, stamp_s), request.target)
+            glance = self._attention.look(look.retina, viewpoint.projection, appraise=request.effort == FULL)
+        return Sight(look, foveae_px, glance, request.effort, questions, request.target)
 
 
 def observe(model: Model, sight: Sight, viewpoint: Viewpoint, stamp_s: float) -> Observation:
     """The recognizer step."""
-    report = None if sight.look is None else examine(model, sight.look, sight.questions, sight.target)
+    report = None
+    if sight.look is not None:
+        most_proposals = {CHECK: 0, FOVEAL: _PROPOSALS_PER_FOVEA * len(sight.foveae_px)}.get(sight.effort)
+        report = examine(model, sight.look, sight.questions, sight.target, most_proposals)
     return Observation(stamp_s, viewpoint, report, sight.foveae_px, sight.glance, sight.effort)
 
 
@@ -86,16 +101,18 @@ def is_skipped(viewpoint: Viewpoint, request: Request) -> bool:
     return request.effort == REST or viewpoint.is_blurred(request.spin_rad_s)
 
 
-def _questions(request: Request, viewpoint: Viewpoint, stamp_s: float) -> list[Question]:
-    poses = request.poses.copy()
-    poses[:1] = _drift(request, stamp_s) @ poses[:1]
-    return [
-        Question(
-            int(request.ids[row]), request.names[row], int(request.views[row]), viewpoint.pose_in_frame(poses[row])
-        )
-        for row in np.flatnonzero(viewpoint.sees(poses[:, :, 2]))
-    ]
-
-
-def _drift(request: Request, stamp_s: float) -> np.ndarray:
-    return turn(request.spin_rad_s * min(max(stamp_s - request.stamp_s, 0.0), _LONGEST_PREDICTION_S))
+def _narrowed_retina(
+    frame: np.ndarray, foveae_px: np.ndarray, questions: list[Question], reaches: list[float]
+) -> Retina:
+    """As much of the retina as answering these questions takes. With none, where the gaze rests."""
+    height_px, width_px = frame.shape[:2]
+    spots, smallest_px = [], math.inf
+    for question, reach in zip(questions, reaches, strict=True):
+        (xu, xv, x_px), (yu, yv, y_px), _ = question.pose.tolist()
+        spots.append((x_px, y_px, reach * max(math.hypot(xu, xv), math.hypot(yu, yv))))
+        smallest_px = min(smallest_px, math.sqrt(abs(xu * yv - xv * yu)))
+    spots += [(x_px, y_px, 0) for x_px, y_px in foveae_px[:1].tolist()]
+    boxes = [(x - half, y - half, x + half, y + half) for x, y, half in spots or [(width_px / 2, height_px / 2, 0)]]
+    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+    eye = Eye(frame, region_px=(min(lefts), min(tops), max(rights), max(bottoms)))
+    return eye.look(foveae_px, max(level_for(TIERS - 1, _SHRINKAGE * smallest_px, eye.periphery.periphery_level), 0))

@@ -52,17 +52,21 @@ class Report(NamedTuple):
     """(n, 3) float32 x_px, y_px and strength: where the histograms suggest a fovea."""
 
 
-def examine(model: Model, look: Look, questions: Sequence[Question] = (), target: str = "") -> Report:
+def examine(
+    model: Model, look: Look, questions: Sequence[Question] = (), target: str = "", most_proposals: int | None = None
+) -> Report:
     """Answer the questions, propose and verify new hypotheses, and say where else to look.
 
-    With a target, only that object and its rivals are proposed, which costs far less.
+    With a target, only that object and its rivals are proposed, which costs far less. A look at part of the frame
+    sets `most_proposals`, and gives no leads.
     """
     examination = Examination(model, look.retina)
     if target in model.numbers and len(look.features.places):
         evidence = examination.hunt(look, questions, target)
     else:
-        evidence = examination.evidence(look, questions)
-    return Report(examination.posterior(evidence), evidence, examination.leads(target))
+        evidence = examination.evidence(look, questions, MOST_PROPOSALS if most_proposals is None else most_proposals)
+    leads = examination.leads(target) if most_proposals is None else np.empty((0, 3), np.float32)
+    return Report(examination.posterior(evidence), evidence, leads)
 
 
 class Examination:

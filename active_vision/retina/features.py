@@ -47,6 +47,8 @@ class Features(NamedTuple):
 def measure_features(retina: Retina, basis: np.ndarray, pixels_per_point: float, first_window: int = 0) -> Features:
     """Vectors at the strongest peaks of each window from `first_window` on, projected on `basis`."""
     windows = retina.windows[first_window:]
+    if not len(windows):
+        return Features(np.empty((0, len(PLACE_COLUMNS)), np.float32), np.empty((0, basis.shape[1]), np.float32))
     # Coarse levels are small, and are all that a blurred, faint or very near object has.
     density = np.where(windows[:, LEVEL] >= retina.periphery_level + 2, _COARSE_DENSITY, 1) / pixels_per_point
     quotas = (windows[:, WIDTH] * windows[:, HEIGHT] * density).astype(np.int64) + _FEWEST_POINTS

@@ -29,10 +29,12 @@ SMALLEST_LEVEL_PX = 8
 # Columns of Retina.windows.
 LEVEL, LEFT, TOP, WIDTH, HEIGHT, START, FOVEA = range(7)
 PERIPHERY = -1
-"""The FOVEA column of a window that spans the frame."""
+"""The FOVEA column of a window that belongs to no fovea."""
 
 _CAMERA_SIGMA_PX = 0.5
 _TAPS = 6
+_NEVER_NARROWED_PIXELS = 7_500  # such levels cost little, and show the light and the motion in the whole frame
+_NARROWED_MARGIN_PX = 6.0  # of the coarsest narrowed level
 _SPARE_PIXELS = 4  # rows are read four pixels at a time, so the last read may overhang
 
 # Rows: what blue, green and red add to luminance, red-green and yellow-blue.
@@ -59,7 +61,7 @@ class Retina(NamedTuple):
 
     @property
     def periphery_level(self) -> int:
-        """The finest level that spans the frame."""
+        """The finest level that belongs to no fovea."""
         return int(self.windows[0, LEVEL])
 
 
@@ -83,41 +85,50 @@ def is_monochrome(image: np.ndarray) -> bool:
 
 
 class Eye:
-    """Cuts retinas from one frame (uint8 grey, BGR or BGRA). The periphery is computed once."""
+    """Cuts retinas from one frame (uint8 grey, BGR or BGRA). The periphery is computed once.
 
-    def __init__(self, frame: np.ndarray, periphery_pixels: float = PERIPHERY_PIXELS) -> None:
+    A `region_px` (left, top, right, bottom) narrows the periphery's finest levels to its surroundings.
+    """
+
+    def __init__(
+        self, frame: np.ndarray, periphery_pixels: float = PERIPHERY_PIXELS, region_px: Sequence[float] | None = None
+    ) -> None:
         height_px, width_px = frame.shape[:2]
         level = periphery_level(width_px, height_px, periphery_pixels)
         self._octaves = [np.ascontiguousarray(frame)]
-        for _ in range(level // 2):
-            finer = self._octaves[-1]
-            height, width = max(1, finer.shape[0] // 2), max(1, finer.shape[1] // 2)
-            self._octaves.append(
-                cv2.resize(finer[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
-            )
-        pixels, windows = _build_periphery(self._octave(level), level, width_px, height_px)
-        self.periphery = Retina(pixels, windows, width_px, height_px, is_monochrome(self._octaves[-1]))
+        narrowed = (
+            0 if region_px is None else max(periphery_level(width_px, height_px, _NEVER_NARROWED_PIXELS) - level, 0)
+        )
+        windows = _periphery_windows(level, width_px, height_px, narrowed, np.array(region_px or (0, 0, 0, 0), float))
+        pixels = _build_periphery(windows, self._octave(level), narrowed, self._octave(level + narrowed))
+        self.periphery = Retina(pixels, windows, width_px, height_px, is_monochrome(self._octaves[level // 2]))
 
-    def look(self, foveae_px: Sequence[Sequence[float]] | np.ndarray) -> Retina:
+    def look(self, foveae_px: Sequence[Sequence[float]] | np.ndarray, finest_level: int = 0) -> Retina:
         """The periphery, and the finer levels around each (x, y)."""
         periphery = self.periphery
         rows, start = [], len(periphery.pixels)
         for fovea, (x_px, y_px) in enumerate(foveae_px):
-            for level in range(periphery.periphery_level):
+            for level in range(finest_level, periphery.periphery_level):
                 left, width = _span(x_px, periphery.width_px, level)
                 top, height = _span(y_px, periphery.height_px, level)
                 rows.append((level, left, top, width, height, start, fovea))
                 start += width * height
         if not rows:
             return periphery
-        pixels = np.zeros((start + _SPARE_PIXELS, 4), np.int16)
-        pixels[: len(periphery.pixels)] = periphery.pixels
+        pixels = np.empty((start + _SPARE_PIXELS, 4), np.int16)
+        pixels[: len(periphery.pixels)], pixels[start:] = periphery.pixels, 0
         windows = np.array(rows, np.int64)
         for window in windows:
             _cut_window(self._octave(window[LEVEL]), pixels, window)
         return periphery._replace(pixels=pixels, windows=np.concatenate([periphery.windows, windows]))
 
     def _octave(self, level: int) -> np.ndarray:
+        while len(self._octaves) <= level // 2:
+            finer = self._octaves[-1]
+            height, width = max(1, finer.shape[0] // 2), max(1, finer.shape[1] // 2)
+            self._octaves.append(
+                cv2.resize(finer[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
+            )
         octave = np.atleast_3d(self._octaves[level // 2]).view()
         octave.flags.writeable = False  # so that writable and read-only frames share one compiled kernel
         return octave
@@ -131,20 +142,35 @@ def _span(centre_px: float, frame_px: int, level: int) -> tuple[int, int]:
 
 
 @kernel
-def _build_periphery(octave: np.ndarray, first_level: int, width_px: int, height_px: int) -> tuple[Any, Any]:
+def _periphery_windows(first_level: int, width_px: int, height_px: int, narrowed: int, region_px: np.ndarray) -> Any:
     count = max(1, int(2 * np.log2(min(width_px, height_px) / SMALLEST_LEVEL_PX)) + 1 - first_level)
-    windows = np.zeros((count, 7), np.int64)
-    start = 0
+    windows, start = np.zeros((count, 7), np.int64), 0
+    margin_px = _NARROWED_MARGIN_PX * 2.0 ** ((first_level + narrowed - 1) / 2)
     for index in range(count):
         window, scale = windows[index], 2.0 ** ((first_level + index) / 2)
         window[LEVEL], window[START], window[FOVEA] = first_level + index, start, PERIPHERY
-        window[WIDTH], window[HEIGHT] = max(2, int(width_px / scale)), max(2, int(height_px / scale))
+        for axis in range(2):
+            first, end = 0, max(2, int((height_px if axis else width_px) / scale))
+            if index < narrowed:
+                first = int(min(max((region_px[axis] - margin_px) / scale, 0), end - 2))
+                end = int(min(max((region_px[2 + axis] + margin_px) / scale, first + 2), end))
+            window[LEFT + axis], window[WIDTH + axis] = first, end - first
         start += window[WIDTH] * window[HEIGHT]
-    pixels = np.zeros((start + _SPARE_PIXELS, 4), np.int16)
-    _cut_window(octave, pixels, windows[0])
-    for index in range(1, count):
-        _resample(pixels, windows[index - 1], pixels, windows[index], math.sqrt(2), LEVEL_SIGMA_PX)
-    return pixels, windows
+    return windows
+
+
+@kernel
+def _build_periphery(windows: np.ndarray, octave: np.ndarray, narrowed: int, coarse_octave: np.ndarray) -> np.ndarray:
+    """Each level comes from the one before, unless that is narrowed and this one is not."""
+    end = windows[-1, START] + windows[-1, WIDTH] * windows[-1, HEIGHT]
+    pixels = np.empty((end + _SPARE_PIXELS, 4), np.int16)
+    pixels[end:] = 0
+    for index in range(len(windows)):
+        if index in (0, narrowed):
+            _cut_window(coarse_octave if index else octave, pixels, windows[index])
+        else:
+            _resample(pixels, windows[index - 1], pixels, windows[index], math.sqrt(2), LEVEL_SIGMA_PX)
+    return pixels
 
 
 @kernel

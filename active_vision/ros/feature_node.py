@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import cv2
 import numpy as np
 from sensor_msgs.msg import Image, PointCloud2
+from std_msgs.msg import Header
 
+from active_vision.attention.attend import Glance
+from active_vision.gaze.camera import Viewpoint
+from active_vision.gaze.directions import separation_rad
 from active_vision.heads.profile import load_profile
 from active_vision.pipeline.observation import SKIPPED, Looker, is_skipped
 from active_vision.retina.features import Features
@@ -22,6 +27,8 @@ from active_vision.ros.requests import RequestInput
 from active_vision.ros.topics import NEWEST, Outlet
 from active_vision.ros.warm_up import practice_looking
 
+_STILL_RAD = math.radians(1)
+
 
 class FeatureNode(VisionNode):
     def __init__(self, **options: Any) -> None:
@@ -31,6 +38,7 @@ class FeatureNode(VisionNode):
         self._features = Outlet(self, PointCloud2, "features", NEWEST)
         self._retina = self.downstream = ParcelOutlet(self, "retina", _without_features)
         self._saliency = Outlet(self, Image, "saliency", NEWEST)
+        self._last_saliency: tuple[np.ndarray, Viewpoint] | None = None
         self._decoded = Outlet(self, Image, "frame", NEWEST)
         self._frames = FrameInput(
             self, self._on_frame, profile, compressed=self.settings["compressed"], wanted=self._is_wanted
@@ -63,9 +71,19 @@ class FeatureNode(VisionNode):
         if sight.look is not None and count:
             self._features.offer(features_message, sight.look.features, header)
         self._retina.send(Glimpse(frame.time_s, viewpoint, sight, count, self._head.news), header)
-        if sight.glance is not None and self._saliency.wanted:
-            saliency = cv2.convertScaleAbs(np.maximum(sight.glance.saliency, sight.glance.motion), alpha=255)
-            self._saliency.offer(image_message, saliency, header)
+        if sight.glance is not None:
+            self._show_saliency(sight.glance, viewpoint, header)
+
+    def _show_saliency(self, glance: Glance, viewpoint: Viewpoint, header: Header) -> None:
+        """The last map holds for as long as the head keeps still."""
+        if glance.saliency is not None:
+            self._last_saliency = glance.saliency, viewpoint
+        if self._last_saliency is None or not self._saliency.wanted:
+            return
+        saliency, then = self._last_saliency
+        if then.camera == viewpoint.camera and separation_rad(then.axis, viewpoint.axis) < _STILL_RAD:
+            saliency = saliency if glance.motion is None else np.maximum(saliency, glance.motion)
+            self._saliency.offer(image_message, cv2.convertScaleAbs(saliency, alpha=255), header)
 
 
 def _without_features(glimpse: Glimpse) -> Glimpse:

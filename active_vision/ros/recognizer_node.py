@@ -14,7 +14,7 @@ from active_vision.errors import InputError
 from active_vision.library.watcher import LibraryWatcher
 from active_vision.pipeline.observation import observe
 from active_vision.retina.features import Features
-from active_vision.retina.pyramid import HEIGHT, LEFT, LEVEL, START, TOP, WIDTH, Retina
+from active_vision.retina.pyramid import FOVEA, HEIGHT, START, WIDTH, Retina
 from active_vision.ros.features import read_features
 from active_vision.ros.links import ParcelInput, ParcelOutlet
 from active_vision.ros.node import VisionNode
@@ -118,8 +118,11 @@ def _key(header: Header) -> tuple[int, int]:
 def _check_windows(retina: Retina) -> None:
     """Kernels check no bounds."""
     windows, pixels = retina.windows, retina.pixels
-    sound = (pixels.dtype, pixels.shape[1:], windows.dtype, windows.shape[1:]) == (np.int16, (4,), np.int64, (7,))
-    sound = sound and len(windows) > 0 and windows[:, [LEVEL, LEFT, TOP, START]].min() >= 0 and windows.max() < 2**30
-    sound = sound and windows[:, [WIDTH, HEIGHT]].min() >= 2
-    if not (sound and (windows[:, START] + windows[:, WIDTH] * windows[:, HEIGHT]).max() < len(pixels)):
+    is_typed = (pixels.dtype, pixels.shape[1:], windows.dtype, windows.shape[1:]) == (np.int16, (4,), np.int64, (7,))
+    if not (is_typed and len(windows) and all(_fits(window, len(pixels)) for window in windows.tolist())):
         raise InputError("its windows do not lie within its pixels")
+
+
+def _fits(window: list[int], pixel_count: int) -> bool:
+    is_placed = min(window[:FOVEA]) >= 0 and max(window) < 2**30 and min(window[WIDTH], window[HEIGHT]) >= 2
+    return is_placed and window[START] + window[WIDTH] * window[HEIGHT] < pixel_count

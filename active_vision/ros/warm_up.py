@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from active_vision.gaze.camera import Camera, Viewpoint
-from active_vision.gaze.messages import Request
+from active_vision.gaze.messages import CHECK, FULL, Request
 from active_vision.library.outline import outline
 from active_vision.pipeline.feature_step import take_look
 from active_vision.pipeline.observation import Looker
@@ -25,10 +25,10 @@ def practice_frame() -> np.ndarray:
 
 
 def practice_looking() -> None:
-    """The feature step, in colour, with motion, and in grey."""
+    """The feature step, in colour, with motion, in grey, and for a check alone."""
     looker, viewpoint, frame = Looker(), Viewpoint(Camera.from_field_of_view()), practice_frame()
-    for image in (frame, frame, frame[..., 0]):
-        looker.look(image, viewpoint, 0.0, Request(foveae=viewpoint.axis[None]))
+    for image, effort in ((frame, FULL), (frame[..., 0], FULL), (frame, CHECK)):
+        looker.look(image, viewpoint, 0.0, Request(effort=effort, foveae=viewpoint.axis[None]))
 
 
 def practice_report(model: Model, monochrome: bool = False) -> None:
