@@ -113,6 +113,9 @@ def test_a_name_is_text_and_never_a_path(tmp_path, name):
     [
         ("teach things a missing.jpg", "cannot read missing.jpg: No such file"),
         ("teach things a photo.jpg --box 500,0,600,50", "holds none of the 400x300 picture"),
+        ("teach things a photo.jpg --box 200,100,150,150", "give its left,top,right,bottom"),
+        ("saliency photo.jpg -o photo.jpg", "photo.jpg: it is not a folder"),
+        ("evaluate nowhere", "nowhere/truth.json: No such file"),
         ("teach things a photo.jpg --mask small.png", "its mask small.png is 120x150"),
         ("teach things a photo.jpg --mask inverted.png", "must be white on the object"),
         ("teach things a" + " missing.jpg" * 201, "at most 200 views"),

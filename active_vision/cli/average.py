@@ -7,7 +7,16 @@ from pathlib import Path
 
 import click
 
-from active_vision.cli.output import PATH, counted, echo, library_argument, prepare_kernels, with_progress
+from active_vision.cli.output import (
+    PATH,
+    counted,
+    echo,
+    echo_json,
+    json_option,
+    library_argument,
+    prepare_kernels,
+    with_progress,
+)
 from active_vision.errors import InputError
 
 _SHIPPED_PHOTOS = 10
@@ -18,7 +27,8 @@ _ENOUGH_PX = 600  # a histogram is taken from the periphery, which is smaller st
 @library_argument
 @click.argument("photos", metavar="[PHOTO]...", nargs=-1, type=PATH)
 @click.option("--reset", is_flag=True, help="Go back to the average of everyday photos that comes with the package.")
-def average(library_path: Path, photos: tuple[Path, ...], reset: bool) -> None:
+@json_option
+def average(library_path: Path, photos: tuple[Path, ...], reset: bool, as_json: bool) -> None:
     """Learn what is ordinary at your site.
 
     The average histogram stands for "unknown", and decides which points of an object are salient. Each PHOTO is a
@@ -43,4 +53,7 @@ def average(library_path: Path, photos: tuple[Path, ...], reset: bool) -> None:
         library.set_average(share * site + (1 - share) * shipped_statistics().average)
     library.compile(partial(with_progress, description="Compiling"))
     library.save(library_path)
-    echo("Using the shipped average." if reset else f"Using the average of {counted(len(files), 'photo')}.")
+    if as_json:
+        echo_json({"photos": len(files)})
+    else:
+        echo("Using the shipped average." if reset else f"Using the average of {counted(len(files), 'photo')}.")

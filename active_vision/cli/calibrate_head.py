@@ -19,7 +19,7 @@ from active_vision.ros.process import ros_running
 @click.option("--namespace", default="/active_vision", show_default=True, help="Where relative topics live.")
 @click.option("--use-sim-time", is_flag=True, help="Follow /clock.")
 def calibrate_head(head: str, output: Path, image_topic: str, namespace: str, use_sim_time: bool) -> None:
-    """Measure a head's signs, camera roll, field of view and delay.
+    """Measure a head's signs, roll, field of view and delay.
 
     HEAD is a shipped profile's name, or a file, with the right interface, topics, joints and limits. Each joint turns
     by 12 degrees and back; then the corrected profile is written to OUTPUT, a new file.

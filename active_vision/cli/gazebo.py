@@ -32,7 +32,7 @@ _LONGEST_VISIT_S = 15.0
 def gazebo(
     world: Path | None, library: Path | None, seconds: float, output: Path, install: bool, furnish: Path | None
 ) -> None:
-    """Watch a head in Gazebo find objects and measure where they are.
+    """Watch a head in Gazebo find and locate objects.
 
     Gazebo runs without a window and leaves a video. Nothing reaches another machine, or another simulation.
     """

@@ -11,6 +11,7 @@ from typing import Any
 
 import click
 
+from active_vision.cli.output import in_plain_words
 from active_vision.errors import InputError
 
 # Command -> "module:function" in this folder. --help imports them all, so none imports anything heavy at its top.
@@ -51,7 +52,7 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly when the reader, such as `head`, has had enough
         except (InputError, OSError) as error:
-            raise click.ClickException(str(error)) from error
+            raise click.ClickException(in_plain_words(error)) from error
         except (KeyboardInterrupt, SystemError) as error:
             if not _is_interrupt(error):
                 raise

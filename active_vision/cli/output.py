@@ -49,6 +49,12 @@ def warn(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
+def in_plain_words(error: Exception) -> str:
+    if not isinstance(error, OSError) or error.filename is None:
+        return str(error)
+    return f"{error.filename}: {'it is not a folder' if isinstance(error, FileExistsError) else error.strerror}"
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
@@ -82,8 +88,8 @@ class Problems:
         except BrokenPipeError:
             raise
         except (InputError, OSError) as error:
-            self.messages.append(str(error))
-            warn(f"Error: {error}")
+            self.messages.append(in_plain_words(error))
+            warn(f"Error: {self.messages[-1]}")
 
     def files(self, paths: Iterable[Path]) -> list[Path]:
         """The paths, with each folder replaced by the pictures and videos in it."""

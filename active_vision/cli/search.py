@@ -51,10 +51,10 @@ def search(
     picture_path: Path | None,
     as_json: bool,
 ) -> None:
-    """Search an equirectangular panorama with a simulated pan-tilt head.
+    """Search a panorama with a simulated pan-tilt head.
 
-    The camera takes 640x480 frames, 60 degrees wide, at 30 Hz. The head turns at 120 deg/s within 110 degrees
-    of pan and 40 of tilt. Pan is positive to the left, and tilt upwards.
+    PANORAMA is equirectangular. The camera takes 640x480 frames, 60 degrees wide, at 30 Hz. The head turns at 120 deg/s
+    within 110 degrees of pan and 40 of tilt. Pan is positive to the left, and tilt upwards.
     """
     import numpy as np
 

@@ -58,6 +58,8 @@ class Box(NamedTuple):
         """This box, grown by a share of its size and cut to an image."""
         height, width = image.shape[:2]
         left, top, right, bottom = self
+        if right <= left or bottom <= top:
+            raise InputError(f"the box {left},{top},{right},{bottom} is empty: give its left,top,right,bottom")
         if min(right, width) <= max(left, 0) or min(bottom, height) <= max(top, 0):
             raise InputError(f"the box {left},{top},{right},{bottom} holds none of the {width}x{height} picture")
         pad = round(margin * math.sqrt(self.area_px))
