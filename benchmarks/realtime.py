@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import signal
 import subprocess
 import sys
@@ -143,6 +144,7 @@ def throttled(suites: Path) -> Iterator[Table]:
 
 def start(suites: Path) -> Iterator[Table]:
     """From starting the vision nodes, with frames already flowing, to the first posterior."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode, as the three imports do
 
     def import_s() -> float:
         start_s = time.monotonic()

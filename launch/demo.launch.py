@@ -1,14 +1,17 @@
 """The virtual head explores the demo room, or your own panorama with your own library, until Ctrl-C.
 
 It takes the arguments of head.launch.py too. The head is always the virtual one, whose topics are relative.
+It keeps to this machine, since a real robot on the network would have the same topics, and would obey them.
 """
 
+import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, IncludeLaunchDescription, OpaqueFunction
 from launch.launch_description_sources import PythonLaunchDescriptionSource
 
+from active_vision.ros.environment import confined_to_localhost
 from launch import Action, LaunchContext, LaunchDescription
 
 
@@ -19,6 +22,10 @@ def system(library: str) -> Action:
 
 
 def taught_system(context: LaunchContext) -> list[Action]:
+    if context.launch_configurations["network"] == "false":
+        confined = confined_to_localhost(os.environ)
+        os.environ.clear()
+        os.environ.update(confined)
     if context.launch_configurations["library"]:
         return [system(context.launch_configurations["library"])]
     scratch = TemporaryDirectory(prefix="active_vision_demo_")
@@ -36,6 +43,12 @@ def generate_launch_description() -> LaunchDescription:
         [
             DeclareLaunchArgument("library", default_value="", description="Empty teaches the demo room's objects."),
             DeclareLaunchArgument("explore", default_value="true", description="With no target, search the room."),
+            DeclareLaunchArgument(
+                "network",
+                default_value="false",
+                description="Let other machines see the topics.",
+                choices=["true", "false"],
+            ),
             OpaqueFunction(function=taught_system),
         ]
     )

@@ -158,6 +158,13 @@ def test_parameters_change_or_are_refused_with_the_reason(bench):
     assert bench.fixation.settings["frame_timeout_s"] == 1.0
 
 
+def test_a_relative_library_is_made_absolute_for_other_programs(bench, monkeypatch):
+    monkeypatch.chdir(demo_files()["library"].parent)
+    bench.begin(library="library")
+    assert bench.recognizer.get_parameter("library").value == str(demo_files()["library"])
+    assert not bench.recognizer.set_parameters([Parameter("library", value="other")])[0].successful
+
+
 def test_an_empty_library_explores_until_objects_are_taught(bench, frame, tmp_path):
     Library().save(tmp_path / "library")
     bench.begin(library=tmp_path / "library", target="cat")

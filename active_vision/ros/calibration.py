@@ -53,6 +53,8 @@ class CalibrationRig(VisionNode):
             raise InputError(obstacle)
         if abs(age_s := self.now_s() - frame.time_s) > _OLDEST_FRAME_S:
             raise InputError(f"its stamp is {age_s:.1f} s behind the clock; a simulation needs --use-sim-time")
-        reported = self._profile.feedback != "none"
-        angles_rad = np.array(self._joints.read().at(frame.time_s)[:2]) if reported else None
+        joints = self._joints.read()
+        # Without feedback the joint states, if any, echo the last command, which is where to start from.
+        known_rad = joints.newest() if self._profile.feedback == "none" else joints.at(frame.time_s)[:2]
+        angles_rad = None if known_rad is None else np.array(known_rad)
         self._shot = Shot(frame.image, frame.time_s, self.now_s(), angles_rad)

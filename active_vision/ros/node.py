@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import ExitStack
+from copy import copy
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from builtin_interfaces.msg import Time
@@ -16,7 +18,7 @@ from rclpy.qos import QoSProfile
 
 from active_vision.errors import InputError
 from active_vision.ros.health import Health
-from active_vision.ros.parameters import settings_of
+from active_vision.ros.parameters import Setting, settings_of
 from active_vision.ros.topics import Polled
 
 if TYPE_CHECKING:
@@ -44,22 +46,27 @@ class VisionNode(Node):
         self.settings: dict[str, Any] = {}
         self._known_settings = settings_of(role)
         self.add_on_set_parameters_callback(self._on_parameters)
-        for name, setting in self._known_settings.items():
-            descriptor = ParameterDescriptor(
-                description=setting.description,
-                additional_constraints=setting.range_in_words,
-                read_only=not setting.live,
-                dynamic_typing=True,
-            )
-            try:
-                self.declare_parameter(name, setting.default, descriptor)
-            except InvalidParameterValueException as error:
-                raise InputError(str(error).partition("Reason: ")[2].removesuffix(f": {name}")) from error
+        for setting in self._known_settings.values():
+            self._declare(setting)
         self.health = Health(self)
         self.routine = Polled(is_polled=False)
         """The intake and the ticks, which `spin` takes over from the executor."""
         # On the steady clock, which runs even when a simulation's does not.
         self.create_timer(TICK_S, self.tick, self.routine, Clock(clock_type=ClockType.STEADY_TIME))
+
+    def _declare(self, setting: Setting) -> None:
+        name, constraints = setting.name, setting.range_in_words
+        descriptor = ParameterDescriptor(
+            description=setting.description, additional_constraints=constraints, dynamic_typing=True
+        )
+        try:
+            self.declare_parameter(name, setting.default, copy(descriptor))
+        except InvalidParameterValueException as error:
+            raise InputError(str(error).partition("Reason: ")[2].removesuffix(f": {name}")) from error
+        if setting.is_shared_path and self.settings[name]:
+            self.set_parameters([Parameter(name, value=str(Path(self.settings[name]).expanduser().absolute()))])
+        descriptor.read_only = not setting.live
+        self.set_descriptor(name, descriptor)
 
     def open_intake(self, message_type: type, topic: str, on_bytes: Callable[[bytes], None], qos: QoSProfile) -> None:
         self.close_intake()

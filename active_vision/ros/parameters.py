@@ -20,6 +20,8 @@ class Setting(NamedTuple):
     bounds: tuple[float, float] | None = None
     live: bool = False
     """Whether it may change while the node runs."""
+    is_shared_path: bool = False
+    """Whether it is made absolute, for other programs to read."""
 
     def checked(self, value: Any) -> Any:
         """The value as this parameter's type. A command line cannot tell 30 from 30.0, nor 7 from "7"."""
@@ -63,7 +65,13 @@ SETTINGS = (
         "A shipped head profile's name, or the path of your own. Give both nodes the same.",
     ),
     Setting("compressed", _FEATURE, False, "Read `CompressedImage` from the image topic's `/compressed`."),
-    Setting("library", _RECOGNIZER, "", "The folder of taught objects. It is reloaded whenever it changes."),
+    Setting(
+        "library",
+        _RECOGNIZER,
+        "",
+        "The folder of taught objects. It is reloaded whenever it changes.",
+        is_shared_path=True,
+    ),
     Setting("target", _FIXATION, "", "The object to look for. The `target` topic sets it too.", live=True),
     Setting("explore", _FIXATION, False, "With no target, search the room instead of keeping still.", live=True),
     Setting(

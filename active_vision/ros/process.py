@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from active_vision.errors import InputError
@@ -19,6 +20,7 @@ from active_vision.ros.environment import node_environment
 
 ROLES = ("camera", "feature", "recognizer", "fixation")
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_STARTING_GC_THRESHOLD = 200_000  # a start makes many objects and little garbage
 
 
 def require_ros() -> None:
@@ -79,6 +81,8 @@ def _run(roles: Sequence[str]) -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, end)
+    usual_thresholds = gc.get_threshold()
+    gc.set_threshold(_STARTING_GC_THRESHOLD)
     with ros_running(sys.argv), ExitStack() as cleanup:
         from active_vision.retina.kernels import announced_compilation, load_numba_without_blas
         from active_vision.ros.spinner import spin
@@ -94,11 +98,22 @@ def _run(roles: Sequence[str]) -> None:
                 nodes.append(node)
             for node in nodes:
                 node.warm_up()
+        _calm_dds_threads()
         _settle_memory()
+        gc.set_threshold(*usual_thresholds)
         spinning = True
         spin(nodes, lambda: ending)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)  # Python restores the fatal default while it exits
+
+
+def _calm_dds_threads() -> None:
+    """Fast DDS's threads wake one another while holding a lock. If that preempts, a message takes ten switches."""
+    for name in Path("/proc/self/task").glob("*/comm"):
+        with suppress(OSError):
+            thread = int(name.parent.name)
+            if name.read_text().startswith("dds.") and os.sched_getscheduler(thread) == os.SCHED_OTHER:
+                os.sched_setscheduler(thread, os.SCHED_BATCH, os.sched_param(0))
 
 
 def _settle_memory() -> None:

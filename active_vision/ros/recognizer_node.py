@@ -23,7 +23,7 @@ from active_vision.ros.reports import posterior_message
 from active_vision.ros.teach_service import TeachService
 from active_vision.ros.topics import LATCHED, Inbox, Outlet
 from active_vision.ros.vision_reports import classification_message, vision_outlet
-from active_vision.ros.warm_up import practice_recognizing, practice_report
+from active_vision.ros.warm_up import ensure_teaching_is_compiled, practice_report
 
 _NAMES_FOR_THE_OVERLAY = 8
 
@@ -49,7 +49,7 @@ class RecognizerNode(VisionNode):
         self._announce_names()
 
     def warm_up(self) -> None:
-        practice_recognizing()
+        ensure_teaching_is_compiled()
         practice_report(self._watcher.library.model)
 
     def tick(self) -> None:

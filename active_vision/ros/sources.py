@@ -84,11 +84,11 @@ class _Recording:
         """Each frame and when it is due, and last the time at which the recording ends."""
         if is_video(self._path):
             with opened_video(self._path) as video:
-                thinning, number = _Thinning(self._rate_hz), 0
-                for number, frame in enumerate(video.frames):
-                    if thinning.passes(number / video.rate_hz):
-                        yield frame, number / video.rate_hz
-                yield None, number / video.rate_hz + 1 / min(video.rate_hz, self._rate_hz)
+                thinning, offset_s = _Thinning(self._rate_hz), 0.0
+                for offset_s, frame in video.timed_frames:
+                    if thinning.passes(offset_s):
+                        yield frame, offset_s
+                yield None, offset_s + 1 / min(video.rate_hz, self._rate_hz)
             return
         paths = image_files(self._path) if self._path.is_dir() else [self._path]
         if not paths:

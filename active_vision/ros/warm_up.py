@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import sys
+from contextlib import suppress
+
 import cv2
+import numba
 import numpy as np
 
 from active_vision.gaze.camera import Camera, Viewpoint
@@ -11,10 +15,15 @@ from active_vision.library.outline import outline
 from active_vision.pipeline.feature_step import take_look
 from active_vision.pipeline.observation import Looker
 from active_vision.pipeline.recognizer_step import Question, examine
+from active_vision.recognition.comparison import SIGHTING_COLUMNS
+from active_vision.recognition.evidence import OBJECT_COUNT
 from active_vision.recognition.growth import grown
+from active_vision.recognition.hypothesis import NEW, Evidence
 from active_vision.recognition.model import Model
+from active_vision.recognition.network import POINT_ROWS, Network
 from active_vision.recognition.statistics import shipped_statistics
 from active_vision.recognition.views import compile_object
+from active_vision.retina.kernels import cache_folder, source_digest
 
 
 def practice_frame() -> np.ndarray:
@@ -25,9 +34,9 @@ def practice_frame() -> np.ndarray:
 
 
 def practice_looking() -> None:
-    """The feature step, in colour, with motion, in grey, and for a check alone."""
+    """The feature step, as a full look in colour and as a check in grey."""
     looker, viewpoint, frame = Looker(), Viewpoint(Camera.from_field_of_view()), practice_frame()
-    for image, effort in ((frame, FULL), (frame[..., 0], FULL), (frame, CHECK)):
+    for image, effort in ((frame, FULL), (frame[..., 0], CHECK)):
         looker.look(image, viewpoint, 0.0, Request(effort=effort, foveae=viewpoint.axis[None]))
 
 
@@ -54,7 +63,19 @@ def practice_recognizing() -> None:
     grown(model.index, model.objects[0].units[:1], np.zeros(1, np.int64))  # as teaching does to a larger library
 
 
+def ensure_teaching_is_compiled() -> None:
+    """Kernels that only a changing library needs can be loaded then, on the thread that needs them, if they exist."""
+    proof = cache_folder() / source_digest(__name__) / f"practised-{numba.__version__}-{sys.implementation.cache_tag}"
+    if not proof.exists():
+        practice_recognizing()
+        with suppress(OSError):
+            proof.parent.mkdir(parents=True, exist_ok=True)
+            proof.touch()
+
+
 def practice_accumulating() -> None:
-    """Find the patch, and add up the evidence as fixation control does."""
-    for evidence in examine(practice_teaching(), take_look(practice_frame(), [(320, 240)])).evidence:
-        evidence.after(evidence).next_look(2)
+    """Add up evidence as fixation control does."""
+    points, sightings = Network.empty(1).points[0], np.full((POINT_ROWS, SIGHTING_COLUMNS), np.nan, np.float32)
+    bounds, setting = np.zeros(4, np.float32), np.zeros(OBJECT_COUNT + 1, np.float32)
+    evidence = Evidence(NEW, "", 0, np.eye(3), bounds, points, sightings, setting, 0.0, -1)
+    evidence.after(evidence).next_look(2)
