@@ -92,6 +92,13 @@ def test_a_head_far_outside_its_limits_is_not_snatched_back():
         driver.due(np.array([0.0, 1.5]), np.zeros(2), 0.0)
 
 
+def test_stopping_a_head_without_feedback_does_not_move_it_by_its_slack():
+    driver, angles_rad, slack_rad = Driver(replace(VIRTUAL, feedback="none")), np.array([0.9, 0.2]), np.array([0.12, 0])
+    driver.aim(HeadCommand(*angles_rad), 0.0)
+    held = driver.due(angles_rad, slack_rad, 0.0)
+    assert driver.stop(HeadCommand(*angles_rad), angles_rad, 0.1)[:2] == held[:2] == pytest.approx([0.78, 0.2])
+
+
 def test_odometry_follows_servos_with_backlash_and_a_gain_error():
     profile, mechanism, random = load_profile("servos"), Mechanism(SERVOS), np.random.default_rng(0)
     odometry, driver, errors_deg = Odometry(profile.head), Driver(profile), []

@@ -31,7 +31,7 @@ class Driver:
         self._goal: HeadCommand | None = None
         self._is_new = False
         self._aimed_s = self._sent_s = self._asked_s = -math.inf
-        self._sent_rad = np.zeros(2)
+        self._sent_rad, self._slack_rad = np.zeros(2), np.zeros(2)
 
     def aim(self, goal: HeadCommand, now_s: float) -> None:
         """Replace the goal."""
@@ -47,7 +47,7 @@ class Driver:
         self.hold()
         if goal is None or self._stepped or not all(map(math.isfinite, goal)):
             return None
-        return self._towards(np.array(goal[:2]), goal.duration_s, angles_rad, now_s)
+        return self._towards(goal[:2] - self._slack_rad, goal.duration_s, angles_rad - self._slack_rad, now_s)
 
     def due(self, angles_rad: np.ndarray, slack_rad: np.ndarray, now_s: float) -> HeadCommand | None:
         """What to send now, if anything. Call it for each frame.
@@ -56,7 +56,7 @@ class Driver:
         """
         if now_s < self._asked_s:
             self._goal, self._sent_s = self._goal if self._aimed_s <= now_s else None, -math.inf
-        frame_s, self._asked_s = now_s - self._asked_s, now_s
+        frame_s, self._asked_s, self._slack_rad = now_s - self._asked_s, now_s, slack_rad
         if self._goal is None or now_s - self._aimed_s > _GOAL_LIFE_S:
             return None
         if (now_s - self._sent_s) * self._head.command_hz < 1 - 1e-6:
