@@ -50,7 +50,7 @@ class Course:
         self._state, self._spreads = state + gain * (direction - state[0]), spreads - gain * spreads[0]
         self.stamp_s, self._sightings = stamp_s, self._sightings + 1
         self._test_forecasts(direction, gap)
-        speed, acceleration = math.hypot(*self._state[1]), math.hypot(*self._state[2])
+        speed, acceleration = (math.hypot(*row) for row in self._state[1:].tolist())
         travel_rad = speed * _STILL_WITHIN_S + acceleration * _STILL_WITHIN_S**2 / 2
         self.is_moving = self._sightings >= _LEAST_SIGHTINGS and travel_rad > _STILL_RAD
 
@@ -78,8 +78,10 @@ class Course:
         ahead = max(time_s - self.stamp_s, 0.0) * self.is_moving
         if ahead > _COASTING_S:
             ahead = _COASTING_S - _FADING_S * math.expm1((_COASTING_S - ahead) / _FADING_S)
-        place = np.dot((1, trust * ahead, trust * ahead**2 / 2), self._state)
-        return place / math.hypot(*place.tolist())
+        linear, square = trust * ahead, trust * ahead**2 / 2
+        x, y, z = [place + linear * speed + square * change for place, speed, change in self._state.T.tolist()]
+        length = math.hypot(x, y, z)
+        return np.array([x / length, y / length, z / length])
 
     def _test_forecasts(self, direction: np.ndarray, gap_s: float) -> None:
         """Add up the squared errors of past predictions, and of predicting no move at all."""

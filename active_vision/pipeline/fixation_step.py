@@ -185,8 +185,11 @@ class FixationStep:
     def _frame(self, observation: Observation) -> Frame:
         """The look's true circumstances. A frame that only its late stamp made seem sharp counts as skipped."""
         taken_s, viewpoint = self._lateness.corrected(observation.viewpoint, observation.stamp_s)
-        pursuit_rad_s = self._followed.course.spin_rad_s(taken_s) if self._followed else np.zeros(3)
-        is_skipped = observation.report is None or (self._lateness.late_s and viewpoint.is_blurred(pursuit_rad_s))
+        is_skipped = observation.report is None
+        if self._lateness.late_s and not is_skipped:
+            is_skipped = viewpoint.is_blurred(
+                self._followed.course.spin_rad_s(taken_s) if self._followed else np.zeros(3)
+            )
         return Frame(taken_s, viewpoint, observation.foveae_px, REST if is_skipped else observation.effort)
 
     def _learn(self, observation: Observation, frame: Frame) -> None:

@@ -11,9 +11,11 @@ from active_vision.attention.attend import Attention, Glance
 from active_vision.gaze.camera import Viewpoint
 from active_vision.gaze.directions import turn
 from active_vision.gaze.messages import CHECK, COARSE, FOVEAL, FULL, REST, Request
+from active_vision.gaze.track import WORTH_A_LOOK
 from active_vision.pipeline.feature_step import Look, measured
 from active_vision.pipeline.recognizer_step import Question, Report, examine
 from active_vision.recognition.alignment import level_for
+from active_vision.recognition.hypothesis import NEW
 from active_vision.recognition.model import Model
 from active_vision.recognition.network import TIERS
 from active_vision.retina.pyramid import Eye, Retina
@@ -63,7 +65,7 @@ class Looker:
     def look(self, frame: np.ndarray, viewpoint: Viewpoint, stamp_s: float, request: Request) -> Sight:
         """Call it only for a frame that is not skipped."""
         foveae, poses = request.foveae, request.poses
-        if request.spin_rad_s.any():
+        if any(request.spin_rad_s.tolist()):
             drift = turn(request.spin_rad_s * min(max(stamp_s - request.stamp_s, 0.0), _LONGEST_PREDICTION_S))
             foveae, poses = foveae.copy(), poses.copy()
             foveae[:1], poses[:1] = foveae[:1] @ drift.T, drift @ poses[:1]
@@ -79,7 +81,8 @@ class Looker:
             retina = _narrowed_retina(frame, foveae_px, questions, [request.reaches[row] for row in rows])
             look = measured(retina, len(retina.windows))
         else:
-            eye = Eye(frame)
+            # Narrowed to all of it, so that the coarse levels are made as for a check, and compare alike.
+            eye = Eye(frame, region_px=(0, 0, frame.shape[1], frame.shape[0]))
             look = measured(eye.look(foveae_px), {COARSE: 1, FOVEAL: len(eye.periphery.windows)}.get(request.effort, 0))
         glance = None
         if request.attend:
@@ -93,6 +96,8 @@ def observe(model: Model, sight: Sight, viewpoint: Viewpoint, stamp_s: float) ->
     if sight.look is not None:
         most_proposals = {CHECK: 0, FOVEAL: _PROPOSALS_PER_FOVEA * len(sight.foveae_px)}.get(sight.effort)
         report = examine(model, sight.look, sight.questions, sight.target, most_proposals)
+        wanted = [each for each in report.evidence if each.question != NEW or each.score > WORTH_A_LOOK]
+        report = report._replace(evidence=wanted)
     return Observation(stamp_s, viewpoint, report, sight.foveae_px, sight.glance, sight.effort)
 
 

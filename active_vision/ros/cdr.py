@@ -48,45 +48,50 @@ class RawCloud(NamedTuple):
     data: memoryview
 
 
-class _Reader:
-    def __init__(self, serialized: bytes) -> None:
-        self._view, self._at, self._order = memoryview(serialized), 4, "<" if serialized[1] & 1 else ">"
-
-    def numbers(self, layout: str, aligned: bool = True) -> tuple[Any, ...]:
-        start = self._at + -self._at % 4 * aligned
-        self._at = start + struct.calcsize(self._order + layout)
-        if self._at > len(self._view):
-            raise InputError("the message is cut short")
-        return struct.unpack_from(self._order + layout, self._view, start)
-
-    def octets(self) -> memoryview:
-        (count,) = self.numbers("I")
-        self._at += count
-        return self._view[self._at - count : self._at]
-
-    def text(self) -> str:
-        return str(self.octets()[:-1], "utf-8", "replace")
-
-    def flag(self) -> int:
-        return int(self.numbers("B", aligned=False)[0])
-
-    def header(self) -> Header:
-        seconds, nanoseconds = self.numbers("iI")
-        return Header(stamp=Time(sec=seconds, nanosec=nanoseconds), frame_id=self.text())
-
-
 def read_image(serialized: bytes) -> RawImage:
-    reader = _Reader(serialized)
-    header, (height, width) = reader.header(), reader.numbers("II")
-    return RawImage(header, height, width, reader.text(), reader.flag(), reader.numbers("I")[0], reader.octets())
+    order, header, at = _read_header(serialized)
+    height, width = _read(serialized, order + "II", at)
+    encoding, at = _read_text(serialized, order, at + 8)
+    step, size = _read(serialized, order + "II", _aligned(at + 1))
+    at, is_bigendian = _aligned(at + 1) + 8, serialized[at]
+    return RawImage(header, height, width, encoding, is_bigendian, step, memoryview(serialized)[at : at + size])
 
 
 def read_cloud(serialized: bytes) -> RawCloud:
-    reader = _Reader(serialized)
-    header, (height, width, count) = reader.header(), reader.numbers("III")
-    fields: list[Any] = [(reader.text(), *reader.numbers("IB3xI")) for _ in range(count)]
-    is_bigendian, _ = reader.flag(), reader.numbers("II")
-    return RawCloud(header, height * width, fields, is_bigendian, reader.octets())
+    order, header, at = _read_header(serialized)
+    (height, width, count), at, fields = _read(serialized, order + "III", at), at + 12, []
+    for _ in range(count):
+        name, at = _read_text(serialized, order, at)
+        offset, datatype, items = _read(serialized, order + "IB3xI", _aligned(at))
+        fields.append((name, offset, datatype, items))
+        at = _aligned(at) + 12
+    is_bigendian, size = _read(serialized, order + "B11xI", at)
+    return RawCloud(header, height * width, fields, is_bigendian, memoryview(serialized)[at + 16 : at + 16 + size])
+
+
+def _read_header(serialized: bytes) -> tuple[str, Header, int]:
+    """The byte order for `struct`, the header, and where the next field begins."""
+    order = "<" if serialized[1] & 1 else ">"
+    seconds, nanoseconds = _read(serialized, order + "iI", len(_LITTLE_ENDIAN))
+    frame_id, end = _read_text(serialized, order, STAMP_END)
+    return order, Header(stamp=Time(sec=seconds, nanosec=nanoseconds), frame_id=frame_id), _aligned(end)
+
+
+def _read_text(serialized: bytes, order: str, at: int) -> tuple[str, int]:
+    """A string, and where it ends."""
+    end = at + 4 + _read(serialized, order + "I", at)[0]
+    return serialized[at + 4 : end - 1].decode(errors="replace"), end
+
+
+def _read(serialized: bytes, layout: str, at: int) -> tuple[int, ...]:
+    try:
+        return struct.unpack_from(layout, serialized, at)
+    except struct.error as error:
+        raise InputError("the message is cut short") from error
+
+
+def _aligned(at: int) -> int:
+    return at + 3 & ~3
 
 
 def cloud_bytes(header: Header, points: int, fields: Sequence[Field], point_bytes: int, data: Iterable[Any]) -> bytes:

@@ -13,7 +13,7 @@ from active_vision.errors import InputError
 from active_vision.gaze.places import DepthImage
 from active_vision.ros.frames import suitable_qos
 from active_vision.ros.node import VisionNode, seconds_of
-from active_vision.ros.topics import Inbox
+from active_vision.ros.topics import Inbox, best_effort
 
 # Encoding -> NumPy's type, and metres per unit.
 _ENCODINGS = {"16UC1": ("u2", 0.001), "mono16": ("u2", 0.001), "32FC1": ("f4", 1.0)}
@@ -44,8 +44,8 @@ class DepthInput:
         self.tick()
 
     def tick(self) -> None:
-        node, qos = self._node, suitable_qos(self._node, self._topic)
-        self.is_offered = bool(node.count_publishers(self._topic))
+        node, self.is_offered = self._node, bool(self._node.count_publishers(self._topic))
+        qos = suitable_qos(node, self._topic) if self.is_offered else best_effort(1)
         if self._inbox is None or qos.reliability != self._inbox.subscription.qos_profile.reliability:
             if self._inbox is not None:
                 node.destroy_subscription(self._inbox.subscription)

@@ -76,7 +76,7 @@ class FrameInput:
         remapped = node.resolve_topic_name("camera_info") != node.resolve_topic_name("camera_info", only_expand=True)
         info_topic = "camera_info" if remapped else f"{folder}/camera_info"
         self._infos = Inbox(node, CameraInfo, info_topic, best_effort(1), raw=True)
-        self._info = b""
+        self._info, self._has_heard = b"", False
         self._known: tuple[object, Camera] | None = None
         self._age_s = self._last_age_s = math.nan
         health.expect(self.topic, self._type)
@@ -84,12 +84,16 @@ class FrameInput:
         self.tick()
 
     def tick(self) -> None:
+        has_heard, self._has_heard = self._has_heard, False
+        if has_heard and self._node.intake.qos_profile.reliability == ReliabilityPolicy.RELIABLE:
+            return  # nothing could be better, and asking ROS's graph takes time
         node, qos = self._node, suitable_qos(self._node, self.topic)
         if node.intake is None or qos.reliability != node.intake.qos_profile.reliability:
             node.open_intake(self._type, self.topic, self._on_message, qos)
 
     def _on_message(self, serialized: bytes) -> None:
         self._health.heard(self.topic)
+        self._has_heard = True
         if not self._wanted():
             return
         with self._health.working("frame"):
