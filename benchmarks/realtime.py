@@ -62,6 +62,7 @@ def arrangements(suites: Path) -> Iterator[Table]:
     cases = {
         "one process, exploring": Case(one_process=True),
         "one process, tracking": Case(one_process=True, tracking=True),
+        "exploring a picture that never rests": Case(swaying=True),
         "virtual head, exploring": Case(head=True),
         "virtual head, tracking": Case(head=True, tracking=True),
     }

@@ -24,6 +24,7 @@ from benchmarks.scaling import varied_views
 
 _ROLES = ("feature", "recognizer", "fixation")
 _SETTLING_S, _DRAINING_S = 1.0, 0.5
+_MEASURED_S = SCENES
 
 
 class Case(NamedTuple):
@@ -37,6 +38,8 @@ class Case(NamedTuple):
     head: bool = False
     """camera_node's virtual head in a room, in place of a fixed camera on the clutter scenes."""
     peer: bool = False
+    swaying: bool = False
+    """The picture never rests, as it also does not while tracking."""
 
 
 class Figures(NamedTuple):
@@ -65,7 +68,7 @@ class System:
         else:
             scene = next(iter(Suite(suites / "clutter").truth.values()))
             objects = sorted(scene, key=lambda each: each["box"][0] - each["box"][2])
-            self._start(child([*self._helper, "camera", *map(str, case.size_px), str(case.tracking)]))
+            self._start(child([*self._helper, "camera", *map(str, case.size_px), str(case.tracking or case.swaying)]))
             probe.until(lambda: probe.delays_ms["camera_info"])
         self._parameters["target"] = objects[0]["name"] if case.tracking else ""
 
@@ -85,7 +88,7 @@ class System:
         probe.until(lambda: answers and (probe.state == TRACKING or self._case.peer or not self._case.tracking))
         probe.wait(_SETTLING_S)
         first, before_s, states = len(heard["camera_info"]), sum(map(cpu_s, self.vision)), []
-        for _ in range(10 * SCENES):
+        for _ in range(round(10 * _MEASURED_S)):
             probe.wait(0.1)
             states.append(probe.state)
         sent, spent_s = list(heard["camera_info"])[first:], sum(map(cpu_s, self.vision)) - before_s

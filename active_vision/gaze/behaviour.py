@@ -10,10 +10,11 @@ import numpy as np
 from active_vision.gaze.directions import angles_of
 from active_vision.gaze.distraction import Distraction
 from active_vision.gaze.explorer import FOVEAE_PER_LOOK, Explorer
+from active_vision.gaze.frame import Frame
 from active_vision.gaze.head import Head
 from active_vision.gaze.messages import CHECK, EXPLORING, FOVEAL, FULL, NOT_FOUND, REST, TRACKING, VERIFYING
 from active_vision.gaze.scene import Scene
-from active_vision.gaze.track import Frame, Track
+from active_vision.gaze.track import Track
 
 _MOST_FOVEAE = 3
 _LOOKS_PER_FULL, _LOOKS_PER_FOVEAL = 4, 3

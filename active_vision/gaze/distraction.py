@@ -8,9 +8,9 @@ import numpy as np
 
 from active_vision.attention.attend import STARTLING
 from active_vision.gaze.directions import unit
+from active_vision.gaze.frame import Frame
 from active_vision.gaze.search_map import SearchMap
 from active_vision.gaze.steering import RESTING_RAD_S
-from active_vision.gaze.track import Frame
 
 _WIDESPREAD_SHARE = 0.25  # so much motion is the robot's own, or a change of light
 _CALM_RAD_S = math.radians(25)

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from active_vision.gaze.camera import SACCADE_RAD_S, Viewpoint
+from active_vision.gaze.frame import Frame
 from active_vision.gaze.head import Head
 from active_vision.gaze.messages import CHECK, COARSE, FOVEAL, FULL, REST
 from active_vision.gaze.search_map import STEADY_RAD_S, SearchMap
 from active_vision.gaze.steering import RESTING_RAD_S
-from active_vision.gaze.track import Frame
 
 FOVEAE_PER_LOOK = 2
 # What a further look here, and a stop elsewhere, cost besides travel. A search for a target also pays for its CPU.

@@ -9,7 +9,8 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from active_vision.gaze.directions import separation_rad
-from active_vision.gaze.track import CHECK_EVERY_S, PRESENT, WORTH_A_LOOK, Frame, Track, middle_of
+from active_vision.gaze.frame import Frame
+from active_vision.gaze.track import CHECK_EVERY_S, PRESENT, WORTH_A_LOOK, Track, middle_of
 from active_vision.recognition.hypothesis import NEW, Evidence
 from active_vision.recognition.rivalry import arbitrate
 

@@ -15,8 +15,8 @@ from active_vision.attention.attend import Glance
 from active_vision.gaze.camera import SACCADE_RAD_S, Viewpoint
 from active_vision.gaze.context_prior import UNKNOWN, ContextPrior
 from active_vision.gaze.field import Field
+from active_vision.gaze.frame import Frame
 from active_vision.gaze.messages import COARSE, FOVEAL, FULL
-from active_vision.gaze.track import Frame
 
 STEADY_RAD_S = math.radians(15)
 """A head slower than this sees as well as one at rest."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -12,9 +11,9 @@ import numpy as np
 from active_vision.gaze.camera import Viewpoint
 from active_vision.gaze.course import Course
 from active_vision.gaze.directions import pan_and_tilt, rotation_between, separation_rad, turn, unit
+from active_vision.gaze.frame import Frame
 from active_vision.gaze.messages import FULL, REST, SeenObject
 from active_vision.recognition.hypothesis import Evidence
-from active_vision.retina.pyramid import FOVEA_PX, level_scale, periphery_level
 
 # Log-odds. A search takes hundreds of looks, so it asks for more than one picture would.
 WORTH_A_LOOK = -2.5
@@ -34,26 +33,7 @@ _POORER, _COLLAPSE = 3.0, 2.0
 _SAME_POSE = 0.2  # of the object's size
 _VIEW_JUMP = 0.2
 _SAME_VIEW_RAD = math.radians(0.3)
-_LARGE_REACHES = 1.2  # of a fovea: the periphery alone shows such an object well
 _MISSES_WHEN_GONE, _GONE_AFTER_S = 4, 0.3
-
-
-class Frame(NamedTuple):
-    """The circumstances of one look."""
-
-    stamp_s: float
-    viewpoint: Viewpoint
-    foveae_px: np.ndarray
-    effort: int
-
-    @property
-    def periphery_level(self) -> int:
-        return periphery_level(self.viewpoint.camera.width_px, self.viewpoint.camera.height_px)
-
-    @property
-    def fovea_reach_px(self) -> float:
-        """From a fovea's centre to its side, one octave finer than the periphery."""
-        return FOVEA_PX / 2 * level_scale(max(self.periphery_level - 2, 0))
 
 
 class Track:
@@ -115,12 +95,6 @@ class Track:
             return self.pose
         return turn(rotation_between(self.direction, self.course.at(time_s))) @ self.pose
 
-    def is_in_view(self, viewpoint: Viewpoint, time_s: float) -> bool:
-        """Whether enough of it lies in the frame to judge it."""
-        camera = viewpoint.camera
-        margin_px = min(0.6 * self.size_rad * camera.focal_px[0], min(camera.width_px, camera.height_px) / 4)
-        return bool(viewpoint.sees(self.course.at(time_s), margin_px))
-
     def remembered(self, frame: Frame) -> Evidence:
         """What is known, placed where it is expected in a frame."""
         return replace(self.evidence, pose=frame.viewpoint.pose_in_frame(self.pose_at(frame.stamp_s)))
@@ -132,7 +106,7 @@ class Track:
         if not is_same:
             return fresh
         earlier = self.evidence
-        if frame.effort == FULL and self._is_well_seen(frame):  # its matches were all measured again
+        if frame.effort == FULL and self._is_resolved(frame):  # its matches were all measured again
             earlier = replace(earlier, setting=fresh.setting)
         return fresh.after(earlier)
 
@@ -162,7 +136,7 @@ class Track:
         self._adopt(pooled, frame)
         self.course.update(self.direction, frame.stamp_s, frame.viewpoint.speed_rad_s, jump_rad)
         if not self.is_confirmed and fresh_score >= PRESENT:
-            is_thorough = self._averaged >= _LOOKS_WHEN_LIKELY and self.is_in_view(frame.viewpoint, frame.stamp_s)
+            is_thorough = self._averaged >= _LOOKS_WHEN_LIKELY and self._is_in_view(frame)
             if min(self.log_odds, log_odds) >= (LIKELY if is_thorough else SURE):
                 self.confirmed_s, self.is_visited = frame.stamp_s, False
 
@@ -180,12 +154,10 @@ class Track:
             self._adopt(self.remembered(frame), frame)
             return False
         # A small object is not expected to show without a fovea, so it is sent one only now and then.
-        is_fixated = self._is_well_seen(frame)
-        is_due = is_fixated or self.course.is_moving or frame.stamp_s - self.seen_s > CHECK_EVERY_S
-        self.is_in_doubt = is_due and (
-            self.is_in_view(frame.viewpoint, frame.stamp_s) or (fresh.depth >= 0 and self._is_as_last_seen(frame))
-        )
-        self.is_missing = self.is_in_doubt and is_fixated
+        is_resolved = self._is_resolved(frame)
+        is_due = is_resolved or self.course.is_moving or frame.stamp_s - self.seen_s > CHECK_EVERY_S
+        self.is_in_doubt = is_due and (self._is_in_view(frame) or (fresh.depth >= 0 and self._is_as_last_seen(frame)))
+        self.is_missing = self.is_in_doubt and is_resolved
         if self.is_missing and (self.misses or frame.effort == FULL):
             self._missed_since_s = self._missed_since_s if self.misses else frame.stamp_s
             self.misses += 1
@@ -244,16 +216,14 @@ class Track:
         """Once it has gone missing, its points may fit something else there by chance."""
         return fresh.score >= (_PROMISING if self.misses and frame.effort != FULL else PRESENT)
 
-    def _is_well_seen(self, frame: Frame) -> bool:
-        is_large = self.size_rad * frame.viewpoint.camera.focal_px[0] > _LARGE_REACHES * frame.fovea_reach_px
-        return (is_large and frame.effort == FULL) or self._has_fovea(frame)
+    def _is_in_view(self, frame: Frame) -> bool:
+        return frame.holds(self.course.at(frame.stamp_s), self.size_rad)
+
+    def _is_resolved(self, frame: Frame) -> bool:
+        return frame.resolves(self.course.at(frame.stamp_s), self.size_rad)
 
     def _is_fixated(self, frame: Frame) -> bool:
-        return self._has_fovea(frame) and (self.course.is_moving or self.is_in_view(frame.viewpoint, frame.stamp_s))
-
-    def _has_fovea(self, frame: Frame) -> bool:
-        place_px = frame.viewpoint.places_px(self.course.at(frame.stamp_s)).tolist()
-        return any(math.dist(place_px, fovea_px) < frame.fovea_reach_px / 2 for fovea_px in frame.foveae_px.tolist())
+        return frame.has_fovea_on(self.course.at(frame.stamp_s)) and (self.course.is_moving or self._is_in_view(frame))
 
     def _adopt(self, evidence: Evidence, frame: Frame) -> None:
         self.evidence, self.seen_s, self._seen_from = evidence, frame.stamp_s, frame.viewpoint

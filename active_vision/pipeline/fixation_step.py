@@ -16,6 +16,7 @@ from active_vision.gaze.directions import angles_of, direction_of, unit
 from active_vision.gaze.distraction import Distraction
 from active_vision.gaze.explorer import Explorer
 from active_vision.gaze.field import field_of
+from active_vision.gaze.frame import Frame
 from active_vision.gaze.head import Head, HeadCommand
 from active_vision.gaze.lateness import Lateness
 from active_vision.gaze.messages import (
@@ -34,7 +35,7 @@ from active_vision.gaze.messages import (
 from active_vision.gaze.scene import Scene
 from active_vision.gaze.search_map import SearchMap
 from active_vision.gaze.steering import Steering
-from active_vision.gaze.track import Frame, Track
+from active_vision.gaze.track import Track
 from active_vision.pipeline.observation import Observation
 
 LOOK_AT_S = 2.0
