@@ -168,21 +168,32 @@ class Behaviour:
         foveae = [_next_look(track, frame.stamp_s) for track in tracks[:_MOST_FOVEAE]]
         if frame.effort == REST:
             return Intent(state, foveae, FULL, attend=False)
-        is_moving, missing = any(each.course.is_moving for each in tracks), [each for each in tracks if each.is_missing]
-        if self._target and self._head and tracks and not (is_moving or any(each.is_in_doubt for each in tracks)):
+        is_elusive = any(track.is_in_doubt or track.course.is_moving for track in tracks)
+        if self._target and self._head and tracks and not is_elusive:
             # The network's points settle most hypotheses; features, which may offer a better view, seldom need to.
             return Intent(state, foveae, FULL if tracks[0].looks % _LOOKS_PER_FULL == 2 else CHECK, attend=False)
-        scan = self._explorer.scan(frame, max(FOVEAE_PER_LOOK - len(foveae), 0))
-        is_new = any(not each.is_confirmed and each.looks % _LOOKS_PER_FOVEAL == 1 for each in tracks[:_MOST_FOVEAE])
-        effort = max(scan.effort, FOVEAL if is_new else CHECK)
-        # Searching a picture twice finds nothing new, unless a fovea has since come to the place.
-        is_worthwhile = self._explorer.is_stale or any(not each.misses for each in missing)
-        is_due = frame.stamp_s - self._explorer.full_look_s >= _SEARCH_EVERY_S
-        if (is_moving and self._explorer.is_stale) or (is_due and missing and is_worthwhile):
+        if self._needs_search(frame, tracks):
             effort = FULL
-        elif any(each.is_nearly_confirmed for each in tracks):
-            effort = FULL  # the periphery's matches may settle it
-        return Intent(state, [*foveae, *scan.foveae], effort, scan.attend)
+        else:
+            tracks = [track for track in tracks if not track.is_awaited(frame.stamp_s)][:_MOST_FOVEAE]
+            foveae = [_next_look(track, frame.stamp_s) for track in tracks]
+            is_new = any(not each.is_confirmed and each.looks % _LOOKS_PER_FOVEAL == 1 for each in tracks)
+            effort = FOVEAL if is_new else CHECK
+        scan = self._explorer.scan(frame, max(FOVEAE_PER_LOOK - len(foveae), 0))
+        return Intent(state, [*foveae, *scan.foveae], max(effort, scan.effort), scan.attend)
+
+    def _needs_search(self, frame: Frame, tracks: list[Track]) -> bool:
+        """Whether the whole frame's matches might settle some open tracks.
+
+        Searching one picture twice finds nothing new, unless a fovea has since come to the place.
+        """
+        is_stale, is_due = self._explorer.is_stale, frame.stamp_s - self._explorer.full_look_s >= _SEARCH_EVERY_S
+        return any(
+            each.is_nearly_confirmed
+            or (each.course.is_moving and is_stale)
+            or (each.is_missing and is_due and (is_stale or not each.misses))
+            for each in tracks
+        )
 
     def _open_tracks(self, frame: Frame) -> list[Track]:
         """Those that a fovea from this viewpoint could help to settle, the likeliest first."""

@@ -53,14 +53,14 @@ class Scene:
         Objects in a still scene are checked only now and then, except the best, which rules the posterior.
         """
         wanted = [each for each in self.tracks if each.is_confirmed or each.is_open]
-        resting = [
-            each
-            for each in wanted
-            if not (everything or each.is_open or each.course.is_moving)
-            and max(self.stirred_s, stamp_s - CHECK_EVERY_S) <= each.seen_s
-        ]
-        best = max(resting, key=lambda each: each.evidence.score, default=None)
-        wanted = [each for each in wanted if each is not first and (each is best or each not in resting)]
+        if not everything:
+            since_s = max(self.stirred_s, stamp_s - CHECK_EVERY_S)
+            resting = [
+                each for each in wanted if each.seen_s >= since_s and not (each.is_open or each.course.is_moving)
+            ]
+            best = max(resting, key=lambda each: each.evidence.score, default=None)
+            wanted = [each for each in wanted if each is best or not (each in resting or each.is_awaited(stamp_s))]
+        wanted = [each for each in wanted if each is not first]
         if len(wanted) > _MOST_QUESTIONS:
             wanted = sorted(wanted, key=lambda each: math.dist(each.direction, towards))[:_MOST_QUESTIONS]
         return [first, *wanted] if first else wanted

@@ -33,7 +33,7 @@ _POORER, _COLLAPSE = 3.0, 2.0
 _SAME_POSE = 0.2  # of the object's size
 _VIEW_JUMP = 0.2
 _SAME_VIEW_RAD = math.radians(0.3)
-_MISSES_WHEN_GONE, _GONE_AFTER_S = 4, 0.3
+_MISSES_WHEN_GONE, _GONE_AFTER_S = 4, 0.29
 
 
 class Track:
@@ -59,7 +59,7 @@ class Track:
         """Whether a fovea has not helped either, so that only a search of the frame can find it."""
         self.is_visited = False
         """Whether the head has turned to it since it was proposed or confirmed."""
-        self._missed_since_s = frame.stamp_s
+        self._missed_since_s = self._missed_s = frame.stamp_s
         self._adopt(evidence, frame)
         self.course = Course(self.direction, frame.stamp_s)
 
@@ -78,6 +78,10 @@ class Track:
     @property
     def deserves_a_visit(self) -> bool:
         return not self.is_visited and (self.is_confirmed or self.log_odds > WORTH_A_SACCADE)
+
+    def is_awaited(self, time_s: float) -> bool:
+        """Whether it was missed just now. It is given time to return, so looking again at once would be wasted."""
+        return self.misses > 0 and time_s - self._missed_s < _GONE_AFTER_S / _MISSES_WHEN_GONE
 
     @property
     def reach(self) -> float:
@@ -160,7 +164,7 @@ class Track:
         self.is_missing = self.is_in_doubt and is_resolved
         if self.is_missing and (self.misses or frame.effort == FULL):
             self._missed_since_s = self._missed_since_s if self.misses else frame.stamp_s
-            self.misses += 1
+            self.misses, self._missed_s = self.misses + 1, frame.stamp_s
         return self.misses >= _MISSES_WHEN_GONE and frame.stamp_s - self._missed_since_s >= _GONE_AFTER_S
 
     def reconsider(self) -> None:
