@@ -7,6 +7,7 @@ from skimage import data
 
 from active_vision.attention.attend import Attention
 from active_vision.attention.contexts import CONTEXT_COUNT, learn_contexts
+from active_vision.attention.vigil import Vigil
 from active_vision.retina.pyramid import Eye
 
 SCENE = cv2.resize(data.astronaut()[..., ::-1], (900, 900))
@@ -27,11 +28,8 @@ def frame(pan_deg=0, hand_px=None, width_px=640):
 
 
 def glance(*frames, homography=None):
-    """The homography leads from the earlier frames to the last."""
     attention = Attention()
-    for each in frames[:-1]:
-        attention.look(Eye(each).periphery, np.eye(3))
-    return attention.look(Eye(frames[-1]).periphery, np.eye(3) if homography is None else homography)
+    return [attention.look(Eye(each).periphery, homography) for each in frames][-1]
 
 
 @pytest.mark.parametrize("width_px", [320, 640, 1280])
@@ -39,7 +37,7 @@ def glance(*frames, homography=None):
 @pytest.mark.parametrize("error_px", [(0, 0), (2, 0), (-1.5, 1.5)])
 def test_the_heads_own_motion_is_discounted(width_px, pan_deg, error_px):
     frames = frame(width_px=width_px), frame(pan_deg, width_px=width_px)
-    assert glance(*frames, homography=turn(pan_deg, error_px, width_px)).motion is None
+    assert glance(*frames, homography=turn(pan_deg, error_px, width_px)).motion.max() < 0.05
 
 
 @pytest.mark.parametrize("pan_deg", [0, 1])
@@ -53,29 +51,29 @@ def test_something_waved_shows_where_it_is(pan_deg):
 @pytest.mark.parametrize("gain", [0.6, 1.25])
 def test_exposure_and_noise_are_not_motion(gain):
     exposed = np.clip(frame() * gain + np.random.default_rng(0).normal(0, 3, (480, 640, 3)), 0, 255).astype(np.uint8)
-    assert glance(frame(), exposed, homography=np.eye(3)).motion is None
+    assert glance(frame(), exposed, homography=np.eye(3)).motion.max() < 0.1
 
 
-@pytest.mark.parametrize("homography", [np.zeros((3, 3)), np.full((3, 3), np.nan), turn(90), turn(180)])
+@pytest.mark.parametrize("homography", [None, np.zeros((3, 3)), np.full((3, 3), np.nan), turn(90), turn(180)])
 def test_looks_that_cannot_be_compared_show_no_motion(homography):
-    assert glance(frame(), frame()[::-1], homography=homography).motion is None
+    assert not glance(frame(), frame()[::-1], homography=homography).motion.any()
 
 
 @pytest.mark.parametrize("shape", [(2, 2), (640, 480), (1080, 1920, 3), (240, 320, 3)])
-def test_a_change_of_camera_gives_like_maps_and_no_motion(shape):
+def test_a_change_of_camera_gives_three_like_maps_and_no_motion(shape):
     seen = glance(frame(), np.zeros(shape, np.uint8), homography=np.eye(3))
-    assert seen.saliency.shape == seen.contexts.shape
-    assert seen.motion is None
+    assert seen.saliency.shape == seen.motion.shape == seen.contexts.shape
+    assert not seen.motion.any()
 
 
 def test_an_unchanged_picture_is_not_appraised_again_and_a_slow_change_adds_up():
-    attention, still, with_hand = Attention(), frame(), frame(hand_px=(520, 150))
-    assert attention.look(Eye(still).periphery, np.eye(3)).saliency is not None
-    assert attention.look(Eye(still + (still < 255)).periphery, np.eye(3)) == (False, None, None, None)
+    vigil, still, with_hand = Vigil(), frame(), frame(hand_px=(520, 150))
+    assert vigil.look(Eye(still).periphery, np.eye(3), appraise=True).saliency is not None
+    assert vigil.look(Eye(still + (still < 255)).periphery, np.eye(3), appraise=True) == (False, None, None, None)
     fading = [cv2.addWeighted(still, 1 - share, with_hand, share, 0) for share in np.linspace(0, 1, 40)]
     narrowed = [Eye(each, region_px=(20, 400, 60, 440)).periphery for each in fading]
-    assert any(attention.look(each, np.eye(3), appraise=False).motion is not None for each in narrowed)
-    assert attention.look(Eye(with_hand).periphery, np.eye(3)).saliency is not None
+    assert any(vigil.look(each, np.eye(3), appraise=False).motion is not None for each in narrowed)
+    assert vigil.look(Eye(with_hand).periphery, np.eye(3), appraise=True).saliency is not None
 
 
 def test_contexts_tell_textures_apart_whatever_the_exposure():

@@ -13,7 +13,7 @@ from active_vision.errors import InputError
 from active_vision.gaze.camera import SACCADE_RAD_S, Camera, Viewpoint
 from active_vision.gaze.directions import direction_of
 from active_vision.gaze.head import Head
-from active_vision.gaze.messages import CHECK, EXPLORING, FOVEAL, IDLE, NOT_FOUND, PAUSED, TRACKING, Status
+from active_vision.gaze.messages import CHECK, EXPLORING, FULL, IDLE, NOT_FOUND, PAUSED, TRACKING, Status
 from active_vision.library.library import Library
 from active_vision.pipeline.observation import Looker, observe
 from active_vision.sim.loop import PlainLoop
@@ -138,7 +138,7 @@ def test_a_narrowed_retina_answers_a_question_as_the_whole_one_does(size_px):
     trial.fixation.set_idle(True)
     trial.run(0.4)
     (frame, viewpoint), request = trial.head.capture(0.4), trial.last.request
-    narrowed, whole = (Looker().look(frame, viewpoint, 0.4, request._replace(effort=each)) for each in (CHECK, FOVEAL))
+    narrowed, whole = (Looker().look(frame, viewpoint, 0.4, request._replace(effort=each)) for each in (CHECK, FULL))
     assert len(narrowed.look.retina.pixels) < 0.6 * len(whole.look.retina.pixels)
     whole = whole._replace(look=whole.look._replace(features=narrowed.look.features))
     first, second = (observe(library().model, each, viewpoint, 0.4).report.evidence[0] for each in (narrowed, whole))

@@ -67,7 +67,7 @@ class Behaviour:
         """Perceive with the foveae alone, while the head is not this behaviour's to move."""
         self._held = self._visiting = None
         self._explorer.interrupt()
-        return self._inspect(frame, state, self._open_tracks(frame))
+        return self._inspect(frame, state, self._open_tracks(frame), is_parked=True)
 
     @property
     def _searching(self) -> str:
@@ -163,7 +163,7 @@ class Behaviour:
         scan = self._explorer.scan(frame, 1)
         return Intent(self._searching, [direction, *scan.foveae], scan.effort, goal_rad=self._watch_rad)
 
-    def _inspect(self, frame: Frame, state: str, tracks: list[Track]) -> Intent:
+    def _inspect(self, frame: Frame, state: str, tracks: list[Track], is_parked: bool = False) -> Intent:
         """Foveae on the next salient points of some hypotheses, and any to spare wherever the search wants them."""
         foveae = [_next_look(track, frame.stamp_s) for track in tracks[:_MOST_FOVEAE]]
         if frame.effort == REST:
@@ -179,7 +179,7 @@ class Behaviour:
             foveae = [_next_look(track, frame.stamp_s) for track in tracks]
             is_new = any(not each.is_confirmed and each.looks % _LOOKS_PER_FOVEAL == 1 for each in tracks)
             effort = FOVEAL if is_new else CHECK
-        scan = self._explorer.scan(frame, max(FOVEAE_PER_LOOK - len(foveae), 0))
+        scan = self._explorer.scan(frame, max(FOVEAE_PER_LOOK - len(foveae), 0), is_parked)
         return Intent(state, [*foveae, *scan.foveae], max(effort, scan.effort), scan.attend)
 
     def _needs_search(self, frame: Frame, tracks: list[Track]) -> bool:

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from active_vision.attention.attend import STARTLING
+from active_vision.attention.vigil import STARTLING
 from active_vision.gaze.directions import unit
 from active_vision.gaze.frame import Frame
 from active_vision.gaze.search_map import SearchMap

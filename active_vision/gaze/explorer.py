@@ -76,9 +76,9 @@ class Explorer:
         """Whether the head has been sent to a station, and is not yet near it."""
         return self.goal_rad is not None and _distance_rad(frame.viewpoint, self.goal_rad) > self._wake_rad
 
-    def scan(self, frame: Frame, spare_foveae: int = FOVEAE_PER_LOOK) -> Scan:
-        """The best look from where the head is."""
-        return self._appraise(frame, spare_foveae, is_paced=True)[0]
+    def scan(self, frame: Frame, spare_foveae: int = FOVEAE_PER_LOOK, is_parked: bool = False) -> Scan:
+        """The best look from where the head is. A head that `is_parked` loses nothing by waiting for the foveae."""
+        return self._appraise(frame, spare_foveae, is_parked)[0]
 
     def roam(self, frame: Frame) -> Scan:
         """The best look, here or elsewhere. `goal_rad` then says where."""
@@ -87,7 +87,7 @@ class Explorer:
             self.goal_rad = None
             if frame.effort == REST:
                 return self._first_look
-            scan, worth = self._appraise(frame, FOVEAE_PER_LOOK, is_paced=self._head is None)
+            scan, worth = self._appraise(frame, FOVEAE_PER_LOOK, is_parked=False)
             self._consider_leaving(frame, worth / (_TARGET_LOOK_PRICE_S if self._target else _LOOK_PRICE_S))
             if self.goal_rad is None:
                 return scan
@@ -108,13 +108,14 @@ class Explorer:
     def _first_look(self) -> Scan:
         return Scan(np.empty((0, 3)), FULL if self._attends else COARSE, self._attends)
 
-    def _appraise(self, frame: Frame, foveae: int, is_paced: bool) -> tuple[Scan, float]:
+    def _appraise(self, frame: Frame, foveae: int, is_parked: bool) -> tuple[Scan, float]:
         taken = [cell for when_s, cells in self._promised if frame.stamp_s - when_s < _PROMISE_S for cell in cells]
         cells, worth = self.map.best_foveae(frame.viewpoint, foveae, taken)
         unseen = self.map.periphery_worth(frame.viewpoint)
         refresh_s = _REFRESH_S if self.is_stale else _STILL_REFRESH_S
         is_full = unseen > _NEW_VIEW_WORTH or frame.stamp_s - self.full_look_s >= refresh_s
-        is_due = not is_paced or worth * abs(frame.stamp_s - self._foveal_look_s) >= _PACE_S
+        is_hurried = self._head is not None and not is_parked
+        is_due = is_hurried or worth * abs(frame.stamp_s - self._foveal_look_s) >= _PACE_S
         if not is_full and (worth < _DULL_WORTH or not is_due):  # only watch for a change
             return Scan(np.empty((0, 3)), CHECK, self._attends), 0.0
         self._promised.append((frame.stamp_s, cells))

@@ -11,7 +11,7 @@ import math
 import cv2
 import numpy as np
 
-from active_vision.attention.attend import Glance
+from active_vision.attention.vigil import Notice
 from active_vision.gaze.camera import SACCADE_RAD_S, Viewpoint
 from active_vision.gaze.context_prior import UNKNOWN, ContextPrior
 from active_vision.gaze.field import Field
@@ -58,13 +58,13 @@ class SearchMap:
         """Forget having looked at cells where something has changed."""
         self.seen[cells] = self.fixated[cells] = 0
 
-    def record(self, frame: Frame, leads: np.ndarray, glance: Glance | None) -> None:
+    def record(self, frame: Frame, leads: np.ndarray, notice: Notice | None) -> None:
         """Note what a look covered, and what attention and the histograms made of the view."""
         cells, places_px, quality = self.view(frame.viewpoint)
-        if glance is not None and glance.saliency is not None and glance.contexts is not None:
-            spots = _map_spots(places_px, frame.viewpoint, glance.saliency.shape)
-            self._salience[cells] = (cv2.blur(glance.saliency, (3, 3))[spots] / _TELLING_SALIENCY) ** 2
-            self._contexts[cells] = glance.contexts[spots]
+        if notice is not None and notice.saliency is not None and notice.contexts is not None:
+            spots = _map_spots(places_px, frame.viewpoint, notice.saliency.shape)
+            self._salience[cells] = (cv2.blur(notice.saliency, (3, 3))[spots] / _TELLING_SALIENCY) ** 2
+            self._contexts[cells] = notice.contexts[spots]
         blur = min(max(frame.viewpoint.speed_rad_s - STEADY_RAD_S, 0) / (SACCADE_RAD_S - STEADY_RAD_S), 1)
         if frame.effort in (COARSE, FULL):
             share = 1 - _BLUR_LOSS / 2 * blur if frame.effort == FULL else _COARSE_SHARE

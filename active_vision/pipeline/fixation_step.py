@@ -198,21 +198,21 @@ class FixationStep:
             return
         search_map = self._explorer.map
         confirmed = self._scene.update(observation.report.evidence, frame)
-        glance = observation.glance
-        self._explorer.note(frame, is_changed=glance is None or glance.is_changed)
-        if self._status and self._status.state == TRACKING and glance is None:
+        notice = observation.notice
+        self._explorer.note(frame, is_changed=notice is None or notice.is_changed)
+        if self._status and self._status.state == TRACKING and notice is None:
             return
         # A search for a target forgets nothing until it has been everywhere, so that it ends.
         if not self._target or self._explorer.is_exhausted:
             search_map.fade(max(frame.stamp_s - self._faded_s, 0.0))
         self._faded_s = frame.stamp_s
         if frame.effort != CHECK:
-            search_map.record(frame, observation.report.leads, glance)
+            search_map.record(frame, observation.report.leads, notice)
         for track in confirmed:
             search_map.found(track.name, track.direction, track.size_rad)
-        if glance is not None and glance.motion is not None:
+        if notice is not None and notice.motion is not None:
             self._scene.stirred_s = frame.stamp_s
-            self._distraction.notice(glance.motion, frame)
+            self._distraction.notice(notice.motion, frame)
 
     def _decide(self, frame: Frame) -> Intent:
         if self._look_at is not None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from active_vision.attention.attend import Attention, Glance
+from active_vision.attention.vigil import Notice, Vigil
 from active_vision.gaze.camera import Viewpoint
 from active_vision.gaze.directions import turn
 from active_vision.gaze.messages import CHECK, COARSE, FOVEAL, FULL, REST, Request
@@ -18,7 +18,7 @@ from active_vision.recognition.alignment import level_for
 from active_vision.recognition.hypothesis import NEW
 from active_vision.recognition.model import Model
 from active_vision.recognition.network import TIERS
-from active_vision.retina.pyramid import Eye, Retina
+from active_vision.retina.pyramid import FOVEA_PX, Eye, level_scale, periphery_level
 
 _LONGEST_PREDICTION_S = 0.5
 _PROPOSALS_PER_FOVEA = 25
@@ -32,7 +32,7 @@ class Sight(NamedTuple):
     """None for a frame on which nothing is spent: one blurred by a saccade, or one that the request passes over."""
     foveae_px: np.ndarray
     """(n, 2): the foveae that were cut."""
-    glance: Glance | None
+    notice: Notice | None
     effort: int
     """What was in fact spent on it."""
     questions: list[Question]
@@ -51,7 +51,7 @@ class Observation(NamedTuple):
     report: Report | None
     """None for a frame that was skipped."""
     foveae_px: np.ndarray
-    glance: Glance | None
+    notice: Notice | None
     effort: int
     """What was in fact spent on it."""
 
@@ -60,7 +60,7 @@ class Looker:
     """The feature step under a request. It remembers only what attention needs to see motion."""
 
     def __init__(self) -> None:
-        self._attention = Attention()
+        self._vigil = Vigil()
 
     def look(self, frame: np.ndarray, viewpoint: Viewpoint, stamp_s: float, request: Request) -> Sight:
         """Call it only for a frame that is not skipped."""
@@ -77,17 +77,11 @@ class Looker:
             Question(request.ids[row], request.names[row], request.views[row], viewpoint.pose_in_frame(poses[row]))
             for row in rows
         ]
-        if request.effort == CHECK:
-            retina = _narrowed_retina(frame, foveae_px, questions, [request.reaches[row] for row in rows])
-            look = measured(retina, len(retina.windows))
-        else:
-            # Narrowed to all of it, so that the coarse levels are made as for a check, and compare alike.
-            eye = Eye(frame, region_px=(0, 0, frame.shape[1], frame.shape[0]))
-            look = measured(eye.look(foveae_px), {COARSE: 1, FOVEAL: len(eye.periphery.windows)}.get(request.effort, 0))
-        glance = None
+        look = _look(frame, request.effort, foveae_px, questions, [request.reaches[row] for row in rows])
+        notice = None
         if request.attend:
-            glance = self._attention.look(look.retina, viewpoint.projection, appraise=request.effort == FULL)
-        return Sight(look, foveae_px, glance, request.effort, questions, request.target)
+            notice = self._vigil.look(look.retina, viewpoint.projection, appraise=request.effort == FULL)
+        return Sight(look, foveae_px, notice, request.effort, questions, request.target)
 
 
 def observe(model: Model, sight: Sight, viewpoint: Viewpoint, stamp_s: float) -> Observation:
@@ -98,7 +92,7 @@ def observe(model: Model, sight: Sight, viewpoint: Viewpoint, stamp_s: float) ->
         report = examine(model, sight.look, sight.questions, sight.target, most_proposals)
         wanted = [each for each in report.evidence if each.question != NEW or each.score > WORTH_A_LOOK]
         report = report._replace(evidence=wanted)
-    return Observation(stamp_s, viewpoint, report, sight.foveae_px, sight.glance, sight.effort)
+    return Observation(stamp_s, viewpoint, report, sight.foveae_px, sight.notice, sight.effort)
 
 
 def is_skipped(viewpoint: Viewpoint, request: Request) -> bool:
@@ -106,18 +100,28 @@ def is_skipped(viewpoint: Viewpoint, request: Request) -> bool:
     return request.effort == REST or viewpoint.is_blurred(request.spin_rad_s)
 
 
-def _narrowed_retina(
-    frame: np.ndarray, foveae_px: np.ndarray, questions: list[Question], reaches: list[float]
-) -> Retina:
-    """As much of the retina as answering these questions takes. With none, where the gaze rests."""
+def _look(
+    frame: np.ndarray, effort: int, foveae_px: np.ndarray, questions: list[Question], reaches: list[float]
+) -> Look:
+    """As much of the retina as this effort needs.
+
+    Even a full look has a region, so that every look's coarse levels are made alike and can be compared.
+    """
     height_px, width_px = frame.shape[:2]
-    spots, smallest_px = [], math.inf
+    if effort in (COARSE, FULL):
+        return measured(Eye(frame, region_px=(0, 0, width_px, height_px)).look(foveae_px), int(effort == COARSE))
+    spots, smallest_px, level = [], math.inf, periphery_level(width_px, height_px)
     for question, reach in zip(questions, reaches, strict=True):
         (xu, xv, x_px), (yu, yv, y_px), _ = question.pose.tolist()
         spots.append((x_px, y_px, reach * max(math.hypot(xu, xv), math.hypot(yu, yv))))
         smallest_px = min(smallest_px, math.sqrt(abs(xu * yv - xv * yu)))
+    if effort == FOVEAL:
+        spots += [(x_px, y_px, FOVEA_PX / 2 * level_scale(level - 1)) for x_px, y_px in foveae_px.tolist()]
     spots += [(x_px, y_px, 0) for x_px, y_px in foveae_px[:1].tolist()]
     boxes = [(x - half, y - half, x + half, y + half) for x, y, half in spots or [(width_px / 2, height_px / 2, 0)]]
     lefts, tops, rights, bottoms = zip(*boxes, strict=True)
     eye = Eye(frame, region_px=(min(lefts), min(tops), max(rights), max(bottoms)))
-    return eye.look(foveae_px, max(level_for(TIERS - 1, _SHRINKAGE * smallest_px, eye.periphery.periphery_level), 0))
+    if effort == FOVEAL:
+        return measured(eye.look(foveae_px), len(eye.periphery.windows))
+    retina = eye.look(foveae_px, max(level_for(TIERS - 1, _SHRINKAGE * smallest_px, level), 0))
+    return measured(retina, len(retina.windows))

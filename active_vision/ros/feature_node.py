@@ -10,7 +10,7 @@ import numpy as np
 from sensor_msgs.msg import Image, PointCloud2
 from std_msgs.msg import Header
 
-from active_vision.attention.attend import Glance
+from active_vision.attention.vigil import Notice
 from active_vision.gaze.camera import Viewpoint
 from active_vision.gaze.directions import separation_rad
 from active_vision.heads.profile import load_profile
@@ -71,18 +71,18 @@ class FeatureNode(VisionNode):
         if sight.look is not None and count:
             self._features.offer(features_message, sight.look.features, header)
         self._retina.send(Glimpse(frame.time_s, viewpoint, sight, count, self._head.news), header)
-        if sight.glance is not None:
-            self._show_saliency(sight.glance, viewpoint, header)
+        if sight.notice is not None:
+            self._show_saliency(sight.notice, viewpoint, header)
 
-    def _show_saliency(self, glance: Glance, viewpoint: Viewpoint, header: Header) -> None:
+    def _show_saliency(self, notice: Notice, viewpoint: Viewpoint, header: Header) -> None:
         """The last map holds for as long as the head keeps still."""
-        if glance.saliency is not None:
-            self._last_saliency = glance.saliency, viewpoint
+        if notice.saliency is not None:
+            self._last_saliency = notice.saliency, viewpoint
         if self._last_saliency is None or not self._saliency.wanted:
             return
         saliency, then = self._last_saliency
         if then.camera == viewpoint.camera and separation_rad(then.axis, viewpoint.axis) < _STILL_RAD:
-            saliency = saliency if glance.motion is None else np.maximum(saliency, glance.motion)
+            saliency = saliency if notice.motion is None else np.maximum(saliency, notice.motion)
             self._saliency.offer(image_message, cv2.convertScaleAbs(saliency, alpha=255), header)
 
 
