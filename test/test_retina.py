@@ -7,25 +7,35 @@ from recognition_support import photo
 
 from active_vision.errors import InputError
 from active_vision.pipeline.feature_step import take_look
+from active_vision.recognition.histograms import Axis
 from active_vision.retina.features import DIRECTION_RAD, SCALE_PX
-from active_vision.retina.fields import ReceptiveFields
+from active_vision.retina.fields import FIELD_NAMES, blurred, respond
 from active_vision.retina.pyramid import FOVEA, FOVEA_PX, LEFT, LEVEL, PERIPHERY_PIXELS, TOP, WHITE, Eye, is_monochrome
 
 Y, X = np.mgrid[-40:41, -40:41].astype(float)
 
 
+def fields_of(plane):
+    def field(name, sigma_px):
+        responses = np.empty(plane.shape, np.float32)
+        respond(FIELD_NAMES.index(name), blurred(plane.astype(np.float32), sigma_px), responses)
+        return responses
+
+    return field
+
+
 @pytest.mark.parametrize("sigma_px", [1.0, 2.0, 4.0])
 def test_fields_of_a_gaussian_blob_have_their_analytic_values(sigma_px):
     blob_px = 6.0
-    fields = ReceptiveFields(np.exp(-(X**2 + Y**2) / (2 * blob_px**2)))
+    fields = fields_of(np.exp(-(X**2 + Y**2) / (2 * blob_px**2)))
     variance = blob_px**2 + sigma_px**2  # variances add under convolution
-    blurred = blob_px**2 / variance * np.exp(-(X**2 + Y**2) / (2 * variance))
+    smooth = blob_px**2 / variance * np.exp(-(X**2 + Y**2) / (2 * variance))
     expected = {
-        "G": blurred,
-        "Dx": -X / variance * blurred,
-        "Dy": -Y / variance * blurred,
-        "Mag": np.hypot(X, Y) / variance * blurred,
-        "Lap": ((X**2 + Y**2) / variance**2 - 2 / variance) * blurred,
+        "G": smooth,
+        "Dx": -X / variance * smooth,
+        "Dy": -Y / variance * smooth,
+        "Mag": np.hypot(X, Y) / variance * smooth,
+        "Lap": ((X**2 + Y**2) / variance**2 - 2 / variance) * smooth,
     }
     for name, values in expected.items():
         np.testing.assert_allclose(fields(name, sigma_px), values, atol=0.02 * np.abs(values).max(), err_msg=name)
@@ -34,14 +44,14 @@ def test_fields_of_a_gaussian_blob_have_their_analytic_values(sigma_px):
 @pytest.mark.parametrize("angle_deg", [10, 100, 200, 300])
 def test_direction_is_that_of_a_ramp(angle_deg):
     angle = math.radians(angle_deg)
-    fields = ReceptiveFields(0.01 * (X * math.cos(angle) + Y * math.sin(angle)))
+    fields = fields_of(0.01 * (X * math.cos(angle) + Y * math.sin(angle)))
     assert fields("Dir", 2.0)[40, 40] == pytest.approx(angle, abs=0.01)
     assert fields("Mag", 2.0)[40, 40] == pytest.approx(0.01, rel=0.01)
 
 
 def test_an_unknown_field_is_refused_with_the_known_ones():
     with pytest.raises(InputError, match="Dx, Dy, Mag"):
-        ReceptiveFields(X)("Dz", 1.0)
+        Axis("Dz", 1.0, (0.0,))
 
 
 @pytest.mark.parametrize("size_px", [(640, 480), (1920, 1080), (4000, 3000)])

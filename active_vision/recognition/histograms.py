@@ -8,17 +8,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-import cv2
 import numpy as np
 
 from active_vision.errors import InputError
-from active_vision.retina.fields import FieldName, ReceptiveFields
+from active_vision.retina.fields import FIELD_NAMES, FieldName, blurred, respond
 from active_vision.retina.kernels import kernel
 from active_vision.retina.pyramid import LEVEL_SIGMA_PX, WHITE, Eye, Retina
 
 MOST_CELLS = 1 << 24
 _BLACK = 0.02  # keeps ratios to luminance finite
 _TAUGHT_OCTAVES = 2
+_CHANNELS = ("luma", "red_green", "yellow_blue")
 _UNIFORM_SHARE = 0.1
 
 
@@ -32,6 +32,10 @@ class Axis:
     channel: Literal["luma", "red_green", "yellow_blue"] = "luma"
     relative: bool = False
     """Divide by the local luminance, so that the bin does not depend on exposure."""
+
+    def __post_init__(self) -> None:
+        if self.field not in FIELD_NAMES:
+            raise InputError(f"unknown receptive field {self.field!r}; choose from {', '.join(FIELD_NAMES)}")
 
 
 @dataclass(frozen=True)
@@ -57,19 +61,21 @@ class Layout:
     def _edges(self) -> list[np.ndarray]:
         return [np.array(axis.edges, np.float32) for axis in self.axes]
 
+    @cached_property
+    def _recipe(self) -> np.ndarray:
+        """For each axis: its field, its channel, the blur that a window still needs, and whether it is relative."""
+        blurs_px = [math.sqrt(max(axis.sigma_px**2 - LEVEL_SIGMA_PX**2, 0)) for axis in self.axes]
+        rows = zip(self.axes, blurs_px, strict=True)
+        return np.array(
+            [
+                (FIELD_NAMES.index(each.field), _CHANNELS.index(each.channel), blur_px, each.relative)
+                for each, blur_px in rows
+            ]
+        )
+
     def measure(self, window: np.ndarray) -> np.ndarray:
         """The vector M at each pixel of a retina window: (axes, height, width) float32."""
-        *colours, alpha = cv2.split(window.astype(np.float32))
-        alpha += 1
-        planes = {
-            name: ReceptiveFields(colour / alpha, LEVEL_SIGMA_PX)
-            for name, colour in zip(("luma", "red_green", "yellow_blue"), colours, strict=True)
-        }
-        vectors = np.empty((len(self.axes), *alpha.shape), np.float32)
-        for axis, response in zip(self.axes, vectors, strict=True):
-            luminance = planes["luma"]("G", axis.sigma_px) + _BLACK if axis.relative else 1
-            np.divide(planes[axis.channel](axis.field, axis.sigma_px), luminance, out=response)
-        return vectors
+        return _measure(window, self._recipe)
 
     def cells(self, vectors: np.ndarray) -> np.ndarray:
         """The cell of each vector in an (axes, ...) array."""
@@ -77,6 +83,26 @@ class Layout:
         for responses, edges in zip(vectors, self._edges, strict=True):
             _add_axis(cells, responses.ravel(), edges)
         return cells.reshape(vectors.shape[1:])
+
+
+@kernel
+def _measure(window: np.ndarray, recipe: np.ndarray) -> np.ndarray:
+    height, width = window.shape[:2]
+    planes, vectors = np.empty((3, height, width), np.float32), np.empty((len(recipe), height, width), np.float32)
+    flat, colours = window.ravel(), planes.reshape(3, -1)
+    for at in range(height * width):
+        gain = np.float32(1) / (flat[4 * at + 3] + np.float32(1))
+        for channel in range(3):
+            colours[channel, at] = flat[4 * at + channel] * gain
+    luma = planes[0]
+    for axis, (field, channel, blur_px, is_relative) in enumerate(recipe):
+        if axis == 0 or blur_px != recipe[axis - 1, 2]:
+            luma = blurred(planes[0], blur_px)
+        respond(int(field), blurred(planes[int(channel)], blur_px) if channel else luma, vectors[axis])
+        responses, luminances = vectors[axis].ravel(), luma.ravel()
+        for at in range(len(responses) if is_relative else 0):
+            responses[at] /= luminances[at] + np.float32(_BLACK)
+    return vectors
 
 
 @kernel

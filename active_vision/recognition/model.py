@@ -96,6 +96,8 @@ class Model:
 
     def match(self, features: Features, monochrome: bool) -> Matches:
         """Pair a look's vectors with taught ones, by colour wherever both sides have it."""
+        if not len(features.places):
+            return self._no_matches
         searches = [(self._colour_blind_index, LUMA_AXES)] if monochrome else []
         if not monochrome and self.views.in_colour.any():
             searches.append((self.index, VECTOR_SIZE))
@@ -104,6 +106,11 @@ class Model:
         results = [(features.places, *search(index, quantize(features.vectors, axes))) for index, axes in searches]
         places, ids, similarities = (np.concatenate(part) for part in zip(*results, strict=True))
         return Matches(*tabulate(places, ids, similarities, self._points, self._point_views, len(self.views.bounds)))
+
+    @cached_property
+    def _no_matches(self) -> Matches:
+        places, ids = np.empty((0, 0), np.float32), np.empty((0, 0), np.int32)
+        return Matches(*tabulate(places, ids, places, self._points, self._point_views, len(self.views.bounds)))
 
     def only(self, name: str) -> Model:
         """The model of one of the objects. The latest is kept, since a search asks for it frame after frame."""

@@ -1,46 +1,82 @@
-"""Gaussian-derivative receptive fields (Schiele & Crowley, eq. 1-8), as dense maps."""
+"""Gaussian-derivative receptive fields (Schiele & Crowley, eq. 1-8), as dense maps.
+
+The Gaussian of eq. 1 is normalised to unit mass, so Dx is a slope per pixel and Lap a curvature. Maps are mirrored at
+their borders.
+"""
 
 from __future__ import annotations
 
 import math
 from typing import Literal, get_args
 
-import cv2
 import numpy as np
 
-from active_vision.errors import InputError
+from active_vision.retina.kernels import inline, kernel
 
 FieldName = Literal["G", "Dx", "Dy", "Mag", "Dir", "Lap"]
+FIELD_NAMES = get_args(FieldName)
+G, DX, DY, MAG, DIR, LAP = range(len(FIELD_NAMES))
+
+_LEAST_SIGMA_PX = 0.45
+_REACH_SIGMAS = 4
 
 
-class ReceptiveFields:
-    """The responses of one image plane, at any scale.
+@kernel
+def blurred(plane: np.ndarray, sigma_px: float) -> np.ndarray:
+    """Eq. 1 on a float32 plane."""
+    if sigma_px <= _LEAST_SIGMA_PX:
+        return plane
+    (height, width), reach = plane.shape, round(_REACH_SIGMAS * sigma_px)
+    taps = np.empty(2 * reach + 1, np.float32)
+    for tap in range(len(taps)):
+        taps[tap] = math.exp(-0.5 * ((tap - reach) / sigma_px) ** 2)
+    gain = 1 / taps.sum()
+    result, line = np.zeros_like(plane), np.empty(width + 2 * reach, np.float32)
+    middle = line[reach:]
+    for row in range(height):
+        line[:] = 0
+        for tap in range(len(taps)):
+            _add(middle, plane[_mirrored(row + tap - reach, height)], np.float32(gain * taps[tap]), width)
+        for extra in range(1, reach + 1):
+            line[reach - extra] = middle[_mirrored(-extra, width)]
+            middle[width - 1 + extra] = middle[_mirrored(width - 1 + extra, width)]
+        for tap in range(len(taps)):
+            _add(result[row], line[tap:], np.float32(gain * taps[tap]), width)
+    return result
 
-    The Gaussian of eq. 1 is normalised to unit mass, so Dx is a slope per pixel and Lap a curvature.
-    `blurred_px` is the Gaussian blur that the plane already has, which counts towards each sigma.
-    """
 
-    def __init__(self, plane: np.ndarray, blurred_px: float = 0.0) -> None:
-        self._plane = np.ascontiguousarray(plane, np.float32)
-        self._blurred_px = blurred_px
-        self._maps: dict[tuple[str, float], np.ndarray] = {}
+@kernel
+def respond(field: int, plane: np.ndarray, responses: np.ndarray) -> None:
+    """Fill `responses` with one of FIELD_NAMES on a blurred plane. Dir is in radians, from 0 to 2 pi, with y down."""
+    height, width = plane.shape
+    line, half = np.empty(width + 2, np.float32), np.float32(0.5)
+    for row in range(height):
+        above, here, under = plane[_mirrored(row - 1, height)], plane[row], plane[_mirrored(row + 1, height)]
+        out, left, right = responses[row], line, line[2:]
+        for x in range(width):
+            line[x + 1] = here[x]
+        line[0], line[-1] = here[_mirrored(-1, width)], here[_mirrored(width, width)]
+        for x in range(width):
+            dx, dy = half * (right[x] - left[x]), half * (under[x] - above[x])  # eq. 2-3
+            if field == G:
+                out[x] = here[x]
+            elif field == LAP:  # eq. 6-8
+                out[x] = left[x] + right[x] + above[x] + under[x] - np.float32(4) * here[x]
+            elif field == MAG:  # eq. 4
+                out[x] = math.sqrt(dx * dx + dy * dy)
+            else:
+                out[x] = dx if field == DX else dy
+        if field == DIR:  # eq. 5
+            for x in range(width):
+                out[x] = math.atan2(out[x], half * (right[x] - left[x])) % math.tau
 
-    def __call__(self, name: FieldName, sigma_px: float) -> np.ndarray:
-        """A float32 map of the plane's shape. Dir is in radians, from 0 to 2 pi, with y down."""
-        if (name, sigma_px) not in self._maps:
-            self._maps[name, sigma_px] = self._measure(name, sigma_px)
-        return self._maps[name, sigma_px]
 
-    def _measure(self, name: FieldName, sigma_px: float) -> np.ndarray:
-        if name == "G":  # eq. 1
-            extra_px = math.sqrt(max(sigma_px**2 - self._blurred_px**2, 0))
-            return cv2.GaussianBlur(self._plane, (0, 0), extra_px) if extra_px > 0.45 else self._plane
-        if name in ("Dx", "Dy"):  # eq. 2-3
-            return cv2.Sobel(self("G", sigma_px), -1, int(name == "Dx"), int(name == "Dy"), ksize=1, scale=0.5)
-        if name == "Mag":  # eq. 4
-            return cv2.magnitude(self("Dx", sigma_px), self("Dy", sigma_px))
-        if name == "Dir":  # eq. 5
-            return cv2.phase(self("Dx", sigma_px), self("Dy", sigma_px))
-        if name == "Lap":  # eq. 6-8
-            return cv2.Laplacian(self("G", sigma_px), -1, ksize=1)
-        raise InputError(f"unknown receptive field {name!r}; choose from {', '.join(get_args(FieldName))}")
+@inline
+def _add(target: np.ndarray, source: np.ndarray, weight: np.float32, count: int) -> None:
+    for at in range(count):
+        target[at] += weight * source[at]
+
+
+@inline
+def _mirrored(index: int, size: int) -> int:
+    return max(size - 1 - abs(size - 1 - abs(index)), 0)
