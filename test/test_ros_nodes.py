@@ -18,6 +18,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from active_vision.gaze.camera import Camera, Viewpoint
 from active_vision.gaze.directions import direction_of
+from active_vision.gaze.messages import REST, Request
 from active_vision.heads.joints import JointHistory
 from active_vision.heads.profile import load_profile
 from active_vision.library.library import Library
@@ -120,6 +121,28 @@ def test_vision_msgs_carry_the_same(bench, frame):
     centre_px = Viewpoint(Camera.from_field_of_view()).places_px(direction_of(room().directions["cat"]))
     assert (cat.bbox.center.position.x, cat.bbox.center.position.y) == pytest.approx(centre_px, abs=8)
     assert sum(each.score for each in classifications[-1].results) == pytest.approx(1)
+
+
+def test_a_request_is_sent_again_only_now_and_then_while_nothing_changes(bench, frame):
+    requests, posteriors = (
+        bench.listen("request", PointCloud2, best_effort(100)),
+        bench.listen("posterior", DiagnosticArray),
+    )
+    bench.begin()
+    play(bench, frame, 60)
+    del requests[:], posteriors[:]
+    assert play(bench, frame, 30) == IN_VIEW
+    assert len(posteriors) == 30
+    assert 5 <= len(requests) < 25
+
+
+def test_a_skipped_frame_is_answered_without_being_decoded(bench, frame):
+    bench.begin()
+    bench.publish("request", deserialize_message(pack(Request(effort=REST), header_at(1)), PointCloud2))
+    undecodable = image_message(frame, header_at(bench.time_s))
+    undecodable.encoding = "sonar"
+    bench.show(undecodable)
+    assert "sonar" not in bench.problems
 
 
 def test_the_overlay_costs_nothing_until_it_is_watched(bench):

@@ -109,15 +109,15 @@ class Explorer:
         return Scan(np.empty((0, 3)), FULL if self._attends else COARSE, self._attends)
 
     def _appraise(self, frame: Frame, foveae: int, is_parked: bool) -> tuple[Scan, float]:
+        is_hurried = self._head is not None and not is_parked
         taken = [cell for when_s, cells in self._promised if frame.stamp_s - when_s < _PROMISE_S for cell in cells]
         cells, worth = self.map.best_foveae(frame.viewpoint, foveae, taken)
         unseen = self.map.periphery_worth(frame.viewpoint)
         refresh_s = _REFRESH_S if self.is_stale else _STILL_REFRESH_S
         is_full = unseen > _NEW_VIEW_WORTH or frame.stamp_s - self.full_look_s >= refresh_s
-        is_hurried = self._head is not None and not is_parked
-        is_due = is_hurried or worth * abs(frame.stamp_s - self._foveal_look_s) >= _PACE_S
-        if not is_full and (worth < _DULL_WORTH or not is_due):  # only watch for a change
-            return Scan(np.empty((0, 3)), CHECK, self._attends), 0.0
+        due_s = self._foveal_look_s + (not is_hurried) * _PACE_S / worth if worth >= _DULL_WORTH else math.inf
+        if not is_full and frame.stamp_s < due_s:
+            return Scan(np.empty((0, 3)), CHECK, self._attends), 0.0  # only watch for a change
         self._promised.append((frame.stamp_s, cells))
         self._foveal_look_s = frame.stamp_s
         scan = Scan(self.map.field.directions[cells], FULL if is_full else FOVEAL, self._attends)

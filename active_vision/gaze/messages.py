@@ -48,6 +48,14 @@ class Request(NamedTuple):
     spin_rad_s: np.ndarray = np.zeros(3)
     """The angular velocity of a pursued object, which carries the first fovea and the first hypothesis along."""
 
+    def repeats(self, earlier: Request) -> bool:
+        """Whether it asks the same of the next frames. Without spin, its stamp says nothing."""
+        return not any(self.spin_rad_s.tolist()) and self._contents == earlier._contents
+
+    @property
+    def _contents(self) -> list[object]:
+        return [each.tobytes() if isinstance(each, np.ndarray) else each for each in self[1:]]
+
 
 class SeenObject(NamedTuple):
     """A confirmed object."""

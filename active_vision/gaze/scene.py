@@ -54,16 +54,22 @@ class Scene:
         """
         wanted = [each for each in self.tracks if each.is_confirmed or each.is_open]
         if not everything:
-            since_s = max(self.stirred_s, stamp_s - CHECK_EVERY_S)
-            resting = [
-                each for each in wanted if each.seen_s >= since_s and not (each.is_open or each.course.is_moving)
-            ]
+            resting = [each for each in wanted if self._is_resting(each, stamp_s)]
             best = max(resting, key=lambda each: each.evidence.score, default=None)
             wanted = [each for each in wanted if each is best or not (each in resting or each.is_awaited(stamp_s))]
         wanted = [each for each in wanted if each is not first]
         if len(wanted) > _MOST_QUESTIONS:
             wanted = sorted(wanted, key=lambda each: math.dist(each.direction, towards))[:_MOST_QUESTIONS]
         return [first, *wanted] if first else wanted
+
+    def are_resting(self, evidences: Sequence[Evidence], stamp_s: float) -> bool:
+        """Whether all are answers about objects that are not due for a check."""
+        resting = {each.question for each in self.tracks if self._is_resting(each, stamp_s)}
+        return all(each.question in resting for each in evidences)
+
+    def _is_resting(self, track: Track, stamp_s: float) -> bool:
+        is_calm = track.is_confirmed and not (track.is_in_doubt or track.course.is_moving)
+        return is_calm and track.seen_s >= max(self.stirred_s, stamp_s - CHECK_EVERY_S)
 
     def update(self, evidences: Sequence[Evidence], frame: Frame) -> list[Track]:
         """Take one sharp frame's evidence. Returns the objects that it confirmed."""

@@ -197,9 +197,11 @@ class FixationStep:
         if observation.report is None or frame.effort == REST:
             return
         search_map = self._explorer.map
-        confirmed = self._scene.update(observation.report.evidence, frame)
-        notice = observation.notice
+        notice, evidence = observation.notice, observation.report.evidence
         self._explorer.note(frame, is_changed=notice is None or notice.is_changed)
+        if frame.effort == CHECK and not self._explorer.is_stale and self._scene.are_resting(evidence, frame.stamp_s):
+            return
+        confirmed = self._scene.update(evidence, frame)
         if self._status and self._status.state == TRACKING and notice is None:
             return
         # A search for a target forgets nothing until it has been everywhere, so that it ends.

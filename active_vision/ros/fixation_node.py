@@ -28,9 +28,10 @@ from active_vision.ros.links import ParcelInput
 from active_vision.ros.markers import markers_message
 from active_vision.ros.node import VisionNode, seconds_of
 from active_vision.ros.overlay import Overlay
-from active_vision.ros.parcels import Findings, Names, pack, unpack
+from active_vision.ros.parcels import Findings, Names, unpack
 from active_vision.ros.positions import Positions
 from active_vision.ros.reports import fixation_message, objects_message, state_message
+from active_vision.ros.requests import RequestOutlet
 from active_vision.ros.topics import LATCHED, NEWEST, Outlet
 from active_vision.ros.vision_reports import detections_message, vision_outlet
 from active_vision.ros.warm_up import practice_accumulating
@@ -51,7 +52,7 @@ class FixationNode(VisionNode):
         self._announced: tuple[Status, str, str] | None = None
         self._marked_s = -math.inf
 
-        self._request = Outlet(self, PointCloud2, "request", NEWEST)
+        self._request = RequestOutlet(self)
         self._fixation = Outlet(self, PointStamped, "fixation")
         self._objects = Outlet(self, DiagnosticArray, "objects")
         self._detections = vision_outlet(self, "Detection2DArray", "detections")
@@ -110,7 +111,7 @@ class FixationNode(VisionNode):
 
     def _report(self, observation: Observation, decision: Decision, header: Header) -> None:
         self._fixation.offer(fixation_message, decision.fovea, observation.viewpoint, header)
-        self._request.offer(pack, decision.request, header)
+        self._request.offer(decision.request, header)
         self._objects.offer(objects_message, decision.objects, header)
         if self._detections:
             self._detections.offer(detections_message, decision.objects, header)

@@ -1,15 +1,34 @@
-"""Fixation control's newest request, for the feature node, which carries it out."""
+"""Fixation control's requests, on their way to the feature node."""
 
 from __future__ import annotations
 
 from sensor_msgs.msg import PointCloud2
+from std_msgs.msg import Header
 
 from active_vision.gaze.messages import Request
 from active_vision.ros.node import VisionNode
-from active_vision.ros.parcels import unpack
-from active_vision.ros.topics import Inbox, best_effort
+from active_vision.ros.parcels import pack, unpack
+from active_vision.ros.topics import Inbox, Outlet, best_effort
 
 _MOST_UNANSWERED_FRAMES = 30
+_MOST_SILENT_FRAMES = 5
+
+
+class RequestOutlet:
+    """A request stands until the next, so the same one is sent again only now and then, in case it was lost."""
+
+    def __init__(self, node: VisionNode) -> None:
+        self._outlet, self._sent, self._silent_frames = (
+            Outlet(node, PointCloud2, "request", best_effort(1)),
+            Request(),
+            0,
+        )
+
+    def offer(self, request: Request, header: Header) -> None:
+        self._silent_frames += 1
+        if self._silent_frames > _MOST_SILENT_FRAMES or not request.repeats(self._sent):
+            self._sent, self._silent_frames = request, 0
+            self._outlet.offer(pack, request, header)
 
 
 class RequestInput:
