@@ -120,6 +120,14 @@ def test_a_fixed_camera_drops_an_object_that_it_saw_at_its_very_edge():
     assert trial.names == []
 
 
+@pytest.mark.parametrize("frame_hz", [2, 5, 12])
+def test_still_objects_stay_in_view_on_a_slow_camera(frame_hz):
+    trial = Trial(bare_room(), [sprite("coffee", lambda _: (0, 5)), sprite("cat", lambda _: (18, -8))], fixed=True)
+    trial.run(2, frame_hz=frame_hz)
+    for _, decision in trial.run(3, frame_hz=frame_hz):
+        assert [each.corners_px is not None for each in decision.objects] == [True, True]
+
+
 def test_a_still_scene_costs_little_more_than_checks_and_what_is_put_down_is_confirmed_at_once():
     sprites = [sprite("coffee", lambda _: (0, 5)), sprite("astronaut", lambda time_s: (18, -8) if time_s > 4 else None)]
     trial = Trial(bare_room(), sprites, fixed=True)

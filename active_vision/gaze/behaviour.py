@@ -175,7 +175,7 @@ class Behaviour:
         if self._needs_search(frame, tracks):
             effort = FULL
         else:
-            tracks = [track for track in tracks if not track.is_awaited(frame.stamp_s)][:_MOST_FOVEAE]
+            tracks = [track for track in tracks if not track.is_awaited(frame.stamp_s + frame.period_s)][:_MOST_FOVEAE]
             foveae = [_next_look(track, frame.stamp_s) for track in tracks]
             is_new = any(not each.is_confirmed and each.looks % _LOOKS_PER_FOVEAL == 1 for each in tracks)
             effort = FOVEAL if is_new else CHECK

@@ -21,6 +21,8 @@ class Frame(NamedTuple):
     viewpoint: Viewpoint
     foveae_px: np.ndarray
     effort: int
+    period_s: float
+    """Since the frame before, and so about until the next."""
 
     @property
     def periphery_level(self) -> int:

@@ -48,9 +48,10 @@ class Scene:
             self._lost = [*self._lost[-_MOST_HYPOTHESES:], track]
 
     def questions(self, towards: np.ndarray, first: Track | None, stamp_s: float, everything: bool) -> list[Track]:
-        """What to verify in the next frames: `first`, then open hypotheses and objects near the line of sight.
+        """What to verify in a frame at this time: `first`, then open hypotheses and objects near the line of sight.
 
-        Objects in a still scene are checked only now and then, except the best, which rules the posterior.
+        Unless it is to be `everything`, still objects are checked only now and then, but for the best, which rules
+        the posterior.
         """
         wanted = [each for each in self.tracks if each.is_confirmed or each.is_open]
         if not everything:

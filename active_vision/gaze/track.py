@@ -81,7 +81,7 @@ class Track:
 
     def is_awaited(self, time_s: float) -> bool:
         """Whether it was missed just now. It is given time to return, so looking again at once would be wasted."""
-        return self.misses > 0 and time_s - self._missed_s < _GONE_AFTER_S / _MISSES_WHEN_GONE
+        return self.misses > 0 and time_s - self._missed_s < _GONE_AFTER_S / (_MISSES_WHEN_GONE - 1)
 
     @property
     def reach(self) -> float:

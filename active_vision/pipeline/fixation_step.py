@@ -138,8 +138,9 @@ class FixationStep:
 
     def step(self, observation: Observation, now_s: float) -> Decision:
         """Take one frame's observation. `now_s` is when the command will be sent, on the clock of the stamps."""
+        period_s = min(max(observation.stamp_s - self._stamp_s, 0.0), _CLOCK_JUMP_S)
         self._keep_up(observation)
-        frame = self._frame(observation)
+        frame = self._frame(observation, period_s)
         self._learn(observation, frame)
         intent = self._decide(frame)
         self._followed = track = intent.follow
@@ -152,7 +153,7 @@ class FixationStep:
         shown = {track: evidence for track in self._scene.tracks if (evidence := track.shown(frame))}
         return Decision(
             self._command(intent, observation, now_s),
-            self._request(intent, fovea, frame.stamp_s),
+            self._request(intent, fovea, frame),
             fovea,
             np.minimum(np.maximum(viewpoint.places_px(fovea), 0), (camera.width_px, camera.height_px)),
             [track.report(shown.get(track)) for track in self._scene.objects],
@@ -183,7 +184,7 @@ class FixationStep:
             self._begin()
             self._status = status
 
-    def _frame(self, observation: Observation) -> Frame:
+    def _frame(self, observation: Observation, period_s: float) -> Frame:
         """The look's true circumstances. A frame that only its late stamp made seem sharp counts as skipped."""
         taken_s, viewpoint = self._lateness.corrected(observation.viewpoint, observation.stamp_s)
         is_skipped = observation.report is None
@@ -191,7 +192,7 @@ class FixationStep:
             is_skipped = viewpoint.is_blurred(
                 self._followed.course.spin_rad_s(taken_s) if self._followed else np.zeros(3)
             )
-        return Frame(taken_s, viewpoint, observation.foveae_px, REST if is_skipped else observation.effort)
+        return Frame(taken_s, viewpoint, observation.foveae_px, REST if is_skipped else observation.effort, period_s)
 
     def _learn(self, observation: Observation, frame: Frame) -> None:
         if observation.report is None or frame.effort == REST:
@@ -237,8 +238,9 @@ class FixationStep:
             return self._steering.follow(intent.follow.course)
         return self._steering.go_to(*intent.goal_rad) if intent.goal_rad else self._steering.stay()
 
-    def _request(self, intent: Intent, fovea: np.ndarray, stamp_s: float) -> Request:
-        tracks = self._scene.questions(fovea, intent.follow, stamp_s, everything=intent.effort in (COARSE, FULL))
+    def _request(self, intent: Intent, fovea: np.ndarray, frame: Frame) -> Request:
+        stamp_s = frame.stamp_s
+        tracks = self._scene.questions(fovea, intent.follow, stamp_s + frame.period_s, intent.effort in (COARSE, FULL))
         request = Request(stamp_s, self._target, intent.effort, intent.attend, np.array(intent.foveae).reshape(-1, 3))
         if not tracks:
             return request
