@@ -49,4 +49,4 @@ def _portrait(picture: np.ndarray, background: np.ndarray, random: np.random.Gen
         frame[:] = random.choice([15, 25, 120, 230])
     x_px, y_px = side_px / 2 + random.normal(0, 0.08 * width_px, 2)
     paste(frame, picture, Placement((x_px, y_px), width_px, *random.uniform(0, [360, 25, 180])))
-    return photograph(frame, random_camera(0.0, random), random)
+    return photograph(frame, random_camera(0.2, random), random)

@@ -18,7 +18,7 @@ from active_vision.library.images import image_files, read_image
 from active_vision.pipeline.evaluation import Suite
 from active_vision.recognition.model import Model
 from active_vision.recognition.statistics import Statistics, shipped_statistics
-from active_vision.recognition.views import compile_object
+from active_vision.recognition.views import Allowance, compile_object
 from benchmarks.scenes import (
     FRAME_PX,
     Camera,
@@ -31,7 +31,7 @@ from benchmarks.scenes import (
     smooth_noise,
     with_alpha,
 )
-from benchmarks.solids import Solid
+from benchmarks.solids import Lamp, Solid, made_up, scanned
 
 Pictures = dict[str, list[np.ndarray]]
 
@@ -54,13 +54,17 @@ class _Staging:
     most_tilt_deg: float
     wear: float
     """How often a picture is bent, glared or faded."""
+    poor_cameras: float
+    """How often the camera's tones and colours are far from true."""
+    on_tables: float = 0.0
+    """How often the background is plainer, and takes shadows."""
 
 
 _SCENES_PER_LIBRARY = 50
 _TAUGHT_SHARE = 0.55
-_SMALL_THINGS = _Staging((3, 6), (55, 230), 20, 0.1)
-_SOLIDS = _Staging((2, 4), (90, 320), 15, 0.45)
-_PRINTS = _Staging((1, 3), (90, 900), 50, 0.6)
+_SMALL_THINGS = _Staging((3, 6), (55, 230), 20, 0.1, 0.3)
+_SOLIDS = _Staging((2, 4), (90, 320), 15, 0.1, 0.8, 0.6)
+_PRINTS = _Staging((1, 3), (90, 900), 50, 0.6, 0.8)
 
 
 def fitting_tasks(suites: Path, libraries_per_kind: int, seed: int = 0) -> Iterator[Task]:
@@ -73,25 +77,24 @@ def fitting_tasks(suites: Path, libraries_per_kind: int, seed: int = 0) -> Itera
     turned = turntable_cutouts(suites)
     prints = covers | {path.stem: [with_alpha(read_image(path), None)] for path in image_files(suites / "photos")[::6]}
     reported = {folder.name for folder in (suites / "tabletop" / "teach").iterdir()}
-    solids = {
-        path.name: Solid(path, random) for path in sorted((suites / "scans").iterdir()) if path.name not in reported
+    scans = {
+        path.name: scanned(path, random) for path in sorted((suites / "scans").iterdir()) if path.name not in reported
     }
-    lit = {name: [_random_render(solid, random) for _ in range(30)] for name, solid in solids.items()}
-    dome = {
-        name: [solid.render(azimuth, elevation) for azimuth in range(0, 360, 36) for elevation in (0, 30, 60)]
-        for name, solid in solids.items()
-    }
-    ring = {name: [solid.render(azimuth, 20) for azimuth in range(0, 360, 45)] for name, solid in solids.items()}
+    dome, ring, lit = renders(scans, random)
+    labels = [pictures[0] for pictures in covers.values()]
+    things_dome, things_ring, things = renders({f"thing {n}": made_up(labels, random) for n in range(30)}, random)
     for number in range(libraries_per_kind):
         for kind, teachable, shown, staging, taught_count in (
             ("eight views", eight, turned, _SMALL_THINGS, 65),
             ("four views", four, turned, _SMALL_THINGS, 30),
-            ("few objects", eight, turned, _SMALL_THINGS, 6),
+            ("few objects", eight, turned | things, _SMALL_THINGS, 6),
             ("cartons", cartons, cartons | dict(list(covers.items())[::6]), _PRINTS, 16),
             ("prints", prints, prints, _PRINTS, 90),
             ("few prints", prints, prints, _PRINTS, 6),
-            ("solids, many views", dome, lit, _SOLIDS, 4),
-            ("solids, eight views", ring, lit, _SOLIDS, 5),
+            ("solids, many views", dome, things | lit, _SOLIDS, 4),
+            ("solids, eight views", ring, things | lit, _SOLIDS, 5),
+            ("things, many views", things_dome, things | lit, _SOLIDS, 4),
+            ("things, eight views", things_ring, things | lit, _SOLIDS, 12),
         ):
             taught = {name: teachable[name] for name in random.permutation(list(teachable))[:taught_count].tolist()}
             scenes = [_scene(list(taught), shown, staging, backgrounds, random) for _ in range(_SCENES_PER_LIBRARY)]
@@ -109,7 +112,8 @@ def taught_pictures(suite: Path) -> Pictures:
 def model_of(pictures: Pictures, statistics: Statistics | None = None) -> Model:
     """The model of some objects, by default with the shipped statistics."""
     statistics = statistics or shipped_statistics()
-    return Model({name: compile_object(views, statistics) for name, views in pictures.items()}, statistics)
+    allowance = Allowance.among(len(pictures))
+    return Model({name: compile_object(views, statistics, allowance) for name, views in pictures.items()}, statistics)
 
 
 def turntable_pictures(suites: Path) -> dict[str, list[Path]]:
@@ -133,11 +137,17 @@ def turntable_cutouts(suites: Path) -> Pictures:
     return {name: list(map(cut_out, paths)) for name, paths in turntable_pictures(suites).items()}
 
 
-def _random_render(solid: Solid, random: np.random.Generator) -> np.ndarray:
-    lamp = random.normal([0, -0.6, -1], 0.6)
-    return solid.render(
-        random.uniform(0, 360), random.uniform(0, 50), lamp / np.linalg.norm(lamp) * random.uniform(0.2, 0.7)
-    )
+def renders(solids: dict[str, Solid], random: np.random.Generator) -> tuple[Pictures, Pictures, Pictures]:
+    """Evenly lit pictures to teach from, on a dome and on a ring, and pictures from anywhere under a lamp."""
+    dome, ring, lit = {}, {}, {}
+    for name, solid in solids.items():
+        near = random.uniform(2.5, 6)
+        dome[name] = [solid.render(turn, up, None, near) for turn in range(0, 360, 36) for up in (0, 30, 60)]
+        ring[name] = [solid.render(turn, 20, None, near) for turn in range(0, 360, 45)]
+        lit[name] = [
+            solid.render(random.uniform(0, 360), random.uniform(0, 50), Lamp.random(random)) for _ in range(30)
+        ]
+    return dome, ring, lit
 
 
 def _scene(
@@ -145,6 +155,9 @@ def _scene(
 ) -> tuple[np.ndarray, list[dict[str, Any]]]:
     frame = cv2.resize(backgrounds[random.integers(len(backgrounds))], FRAME_PX, interpolation=cv2.INTER_AREA)
     frame = np.ascontiguousarray(frame[:, :: random.choice([1, -1])], np.float32)
+    on_table = random.random() < staging.on_tables
+    if on_table:
+        _lay_table(frame, backgrounds[random.integers(len(backgrounds))], random)
     untaught = [name for name in shown if name not in taught]
     truth, covered = [], np.zeros(frame.shape[:2], np.float32)
     for _ in range(random.integers(*staging.objects_per_scene, endpoint=True)):
@@ -152,10 +165,26 @@ def _scene(
         picture = worn(shown[name][random.integers(len(shown[name]))], staging.wear, random)
         cover = _place(frame, covered, picture, staging, random)
         if cover is not None:
+            if on_table:
+                _cast_shadow(frame, cover, covered, random)
             truth.append({"name": name, "box": box_of(cover)})
             _occlude(frame, box_of(cover), backgrounds, random)
-    image = photograph(frame, random_camera(staging.wear, random), random)
+    image = photograph(frame, random_camera(staging.poor_cameras, random), random)
     return image, [entry for entry in truth if entry["name"] in taught]
+
+
+def _lay_table(frame: np.ndarray, photo: np.ndarray, random: np.random.Generator) -> None:
+    """Cover most of a frame with a small piece of a photo, light or dark."""
+    top, left = random.integers(np.array(photo.shape[:2]) - 40)
+    piece = photo[top : top + 40, left : left + 40].astype(np.float32)
+    piece = (0.3 * piece + 0.7 * piece.mean(axis=(0, 1))) * random.uniform(0.3, 1.2)
+    placement = Placement(tuple(random.uniform(0.3, 0.7, 2) * FRAME_PX), 650, random.uniform(0, 90), 30)
+    paste(frame, with_alpha(piece.clip(0, 255).astype(np.uint8), None), placement)
+
+
+def _cast_shadow(frame: np.ndarray, cover: np.ndarray, covered: np.ndarray, random: np.random.Generator) -> None:
+    shadow = cv2.blur(cv2.warpAffine(cover, np.c_[np.eye(2), random.normal(0, 14, 2)], FRAME_PX), (13, 13))
+    frame *= (1 - random.uniform(0, 0.6) * shadow * (1 - covered))[..., None]
 
 
 def worn(picture: np.ndarray, wear: float, random: np.random.Generator) -> np.ndarray:
@@ -209,15 +238,17 @@ def _occlude(frame: np.ndarray, box: list[float], backgrounds: list[np.ndarray],
         paste(frame, with_alpha(patch, None), Placement(tuple(edge_px), max(width_px, 8), random.uniform(0, 90)))
 
 
-def random_camera(wear: float, random: np.random.Generator) -> Camera:
-    poorness = float(random.random() < 0.2 + wear)
+def random_camera(poor_share: float, random: np.random.Generator) -> Camera:
+    poorness = float(random.random() < poor_share)
     warmth, green = random.normal(0, [0.55, 0.25]) * (1 if random.random() < 0.35 else 0.15)
-    blue, green, red = np.exp(np.array([-warmth, green, 0.6 * warmth]) + random.uniform(-1.0, 0.35))
+    # A camera that exposes for a dark room burns out what is bright in it.
+    exposure = random.uniform(-1.0, 0.35) + poorness * random.normal(0.1, 0.55)
+    blue, green, red = np.exp(np.array([-warmth, green, 0.6 * warmth]) + exposure)
     return Camera(
         (blue, green, red),
         gamma=float(np.exp(random.normal(0, 0.1 + 0.2 * poorness))),
-        saturation=float(np.exp(random.normal(-0.25 * poorness, 0.05 + 0.35 * poorness))),
-        contrast=float(np.exp(random.normal(0, 0.03 + 0.22 * poorness))),
+        saturation=float(np.exp(random.normal(-0.15 * poorness, 0.05 + 0.35 * poorness))),
+        contrast=float(np.exp(random.normal(0.1 * poorness, 0.03 + 0.22 * poorness))),
         sharpening=float(random.exponential(0.5) * poorness),
         blur_px=float(0.4 + random.exponential(0.45)),
         noise=float(1 + random.exponential(2.5)),

@@ -29,6 +29,7 @@ _RIDGE = 0.05
 _TIER_RIDGE = 1.0  # holds the later tiers' weights together, since each has few examples
 _LABEL_NOISE = 0.003
 _ROUNDS = 2
+_FOVEAE, _PROPOSALS = 2, 300  # about what `find` spends on a scene
 
 
 class Examples(NamedTuple):
@@ -61,31 +62,36 @@ def examples_of(tasks: Iterable[Task], weights: np.ndarray) -> Examples:
 def _scene_examples(
     model: Model, image: np.ndarray, truth: list[dict[str, Any]], places: dict[Any, int], scene: Any
 ) -> Iterator[Examples]:
-    # Vectors come from the periphery, but networks are read in full, as if foveae had visited every place.
-    retina, features = measured(Eye(image).periphery)
+    # Vectors come from the periphery and its best leads; networks are read in full, as if foveae had been everywhere.
+    eye = Eye(image)
+    examination = Examination(model, eye.periphery)
+    retina, features = measured(eye.look(examination.leads()[:_FOVEAE, :2]))
     matches = model.match(features, retina.monochrome)
     lenient = CASCADE._replace(lowest_score=CASCADE.lowest_score - 2)
-    trials, _ = Examination(model, retina).trials(Eye(image, np.inf).periphery, matches, cascade=lenient)
+    trials, _ = examination.trials(Eye(image, np.inf).periphery, matches, (), _PROPOSALS, lenient)
     objects = model.views.objects[trials.views]
-    right, clear, place = np.zeros(len(objects), bool), np.ones(len(objects), bool), np.zeros(len(objects), int)
-    for row, number in enumerate(objects):
-        name, corners = model.names[number], outline(trials.poses[row], model.views.bounds[trials.views[row]])
-        corners = corners.clip(0, image.shape[1::-1])
+    right, clear = np.zeros(len(objects), bool), np.ones(len(objects), bool)
+    place = np.array([places[scene, model.names[number]] for number in objects], int)
+    boxes = np.array([entry["box"] for entry in truth]).reshape(-1, 2, 2)
+    centres_px, reach_px = trials.poses[:, None, :2, 2], (boxes[:, 1] - boxes[:, 0]).max(axis=1, keepdims=True)
+    for row in np.flatnonzero((np.abs(centres_px - boxes.mean(axis=1)) < reach_px).all(axis=2).any(axis=1)):
+        name, corners = model.names[objects[row]], outline(trials.poses[row], model.views.bounds[trials.views[row]])
+        corners = np.minimum(np.maximum(corners, 0), image.shape[1::-1])
         overlaps = [(overlap(corners, entry["box"]), entry["name"] == name, index) for index, entry in enumerate(truth)]
-        share, named, index = max(overlaps, key=lambda entry: entry[0] * (1 + entry[1]), default=(0, False, 0))
+        share, named, index = max(overlaps, key=lambda entry: entry[0] * (1 + entry[1]))
         right[row], clear[row] = named and share > 0.35, not (named and 0 < share <= 0.35)
-        place[row] = places[scene, index if share > 0.3 else name]
+        if share > 0.3:
+            place[row] = places[scene, index]
     for tier in range(TIERS):
         rows = clear & (trials.depths >= tier)
         kind = [np.full(np.count_nonzero(rows), value) for value in (image.ndim == 3, tier)]
         yield Examples(trials.cues[rows, tier], kind[0], kind[1], right[rows], place[rows], objects[rows])
 
 
-def fit(examples: Examples) -> np.ndarray:
+def fit(examples: Examples, start: np.ndarray) -> np.ndarray:
     """Weights for each tier, without and with colour, in which each cue keeps its sign."""
     bounds = [(0 if sign > 0 else None, 0 if sign < 0 else None) for sign in CUES.values()] * TIERS
     penalised = np.array([name != "bias" for name in CUES])
-    start = np.tile([{"bias": -7, "detail": 2, "agreement": 2}.get(name, 0) for name in CUES], TIERS)
 
     def loss(flat: np.ndarray, contests: list[_Contests]) -> tuple[float, np.ndarray]:
         weights = flat.reshape(TIERS, -1)
@@ -99,7 +105,11 @@ def fit(examples: Examples) -> np.ndarray:
         contests = [
             _Contests(examples, (examples.in_colour == in_colour) & (examples.tiers == tier)) for tier in range(TIERS)
         ]
-        fitted.append(minimize(loss, start, (contests,), jac=True, bounds=bounds, method="L-BFGS-B", tol=1e-7).x)
+        fitted.append(
+            minimize(
+                loss, start[int(in_colour)].ravel(), (contests,), jac=True, bounds=bounds, method="L-BFGS-B", tol=1e-6
+            ).x
+        )
     return np.reshape(fitted, (2, TIERS, -1))
 
 
@@ -141,7 +151,7 @@ def ship(weights: np.ndarray) -> None:
 def main(suites: Path, libraries: int) -> None:
     tasks, weights = list(fitting_tasks(suites, libraries)), shipped_statistics().weights
     for _ in range(_ROUNDS):  # the weights decide which hypotheses reach the later tiers
-        weights = fit(examples_of(tasks, weights))
+        weights = fit(examples_of(tasks, weights), weights)
     ship(weights)
 
 

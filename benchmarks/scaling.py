@@ -19,10 +19,10 @@ from benchmarks.runner import Table, timed, use_one_thread
 
 def varied_views(suite: Suite, count: int) -> Iterator[View]:
     """The views of `count` objects: a suite's own, then the same ones mirrored and with their colours exchanged."""
-    views, names = list(suite.teach_views()), set()
+    names = set()
     variants = [(order, step, False) for order in permutations(range(3)) for step in (1, -1)] + [((0, 1, 2), 1, True)]
     for number, (order, step, negative) in enumerate(variants):
-        for name, image, mask in views:
+        for name, image, mask in suite.teach_views():
             varied = f"{name} {number}" if number else name
             names.add(varied)
             if len(names) > count:

@@ -91,7 +91,7 @@ def test_a_sites_average_is_stored_and_can_be_reset(suite):
     assert site.model.statistics.digest != library().model.statistics.digest
     assert found(scene(("coffee", middle())), site) == ["coffee"]
     run("average", folder, "--reset")
-    assert not av.Library.load(folder).has_own_average
+    assert av.Library.load(folder).model.statistics.digest == library().model.statistics.digest
 
 
 @pytest.mark.parametrize("make", [FindObject, TunedSift, Orb])

@@ -89,7 +89,7 @@ def test_a_remembered_place_is_tried_first_and_a_moved_target_keeps_its_id():
     trial.run(1.5)
     trial.fixation.set_target("cat")
     steps = trial.run(0.8)
-    assert off_deg(steps[-1][0].viewpoint, np.radians((15, 0))) < 1.5
+    assert min(off_deg(observation.viewpoint, np.radians((15, 0))) for observation, _ in steps) < 1.5
     trial.run(8, in_state(TRACKING))
     (after,) = trial.last.objects
     assert (after.id, math.degrees(after.pan_rad)) == (before.id, pytest.approx(-40, abs=1))

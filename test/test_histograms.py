@@ -17,7 +17,7 @@ from active_vision.recognition.histograms import (
 from active_vision.recognition.posterior import Likelihoods, spaced
 from active_vision.recognition.salience import discriminance, salient_points, salient_regions, significance
 from active_vision.recognition.statistics import shipped_statistics
-from active_vision.recognition.views import compile_object
+from active_vision.recognition.views import Allowance, compile_object
 from active_vision.retina.pyramid import Eye
 
 MAG_DIR = Layout((Axis("Mag", 1.0, even_edges(0, 0.1, 32)), Axis("Dir", 1.0, even_edges(0, 2 * np.pi, 32))))
@@ -100,7 +100,9 @@ def test_salient_points_keep_to_the_mask():
 
 def test_a_vivid_object_is_more_discriminant_than_a_drab_one():
     vivid, drab = (
-        discriminance(compile_object([cv2.cvtColor(photo(name), cv2.COLOR_BGR2BGRA)], shipped_statistics()))
+        discriminance(
+            compile_object([cv2.cvtColor(photo(name), cv2.COLOR_BGR2BGRA)], shipped_statistics(), Allowance.among(1))
+        )
         for name in ("colorwheel", "moon")
     )
     assert 0.5 < drab < vivid <= 1

@@ -16,7 +16,7 @@ from active_vision.library.views import View
 from active_vision.recognition.growth import settled_count
 from active_vision.recognition.model import Model
 from active_vision.recognition.statistics import Statistics, shipped_statistics
-from active_vision.recognition.views import COMPILER_DIGEST, CompiledObject, compile_object, thrift_for
+from active_vision.recognition.views import COMPILER_DIGEST, Allowance, CompiledObject, compile_object
 
 Progress = Callable[[Sequence[str]], Iterable[str]]
 """Wraps the names of the objects about to be compiled, as a progress bar does."""
@@ -29,7 +29,7 @@ class Compilation:
         self, contents: Contents, earlier: Compilation | None, folder: Path | None, progress: Progress
     ) -> None:
         self.contents, self.statistics = contents, _statistics(contents.average)
-        self._thrift = thrift_for(len(contents.objects))
+        self._allowance = Allowance.among(len(contents.objects))
         keys = {name: self._key(views) for name, views in contents.objects.items()}
         # The settled objects and their index are one part of the cache, so adding an object rewrites only the other.
         ordered, settled = list(keys.values()), settled_count(len(keys))
@@ -58,14 +58,14 @@ class Compilation:
 
     def _key(self, views: Sequence[View]) -> str:
         names = [file.name for view in views for file in view.files]
-        return digest(" ".join([COMPILER_DIGEST, self.statistics.digest, str(self._thrift), *names]).encode())
+        return digest(" ".join([COMPILER_DIGEST, self.statistics.digest, str(self._allowance), *names]).encode())
 
     def _compiled(self, name: str) -> CompiledObject:
         try:
             pictures = [view.decoded() for view in self.contents.objects[name]]
         except InputError as error:
             raise InputError(f"{error}; restore the file, or forget {name!r} and teach it again") from error
-        return compile_object(pictures, self.statistics, self._thrift)
+        return compile_object(pictures, self.statistics, self._allowance)
 
 
 def encoded_average(average: np.ndarray) -> StoredFile:

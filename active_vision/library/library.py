@@ -112,10 +112,6 @@ class Library:
         self._compilation_is_current = False
 
     @property
-    def has_own_average(self) -> bool:
-        return self._average is not None
-
-    @property
     def model(self) -> Model:
         """The objects, compiled for recognition."""
         return self.compile().model

@@ -23,12 +23,12 @@ from active_vision.retina.pyramid import Retina
 
 MOST_PROPOSALS = 220
 CASCADE = Cascade(
-    np.array([38, 14, 10, 10]),
-    np.array([8, 4, 3, 3]),
-    np.array([-5, -4.5, -4, -4.0]),
+    np.array([30, 12, 8, 8]),
+    np.array([5, 3, 2, 2]),
+    np.array([-5.5, -4.5, -4, -4.0]),
 )
 _HUNTED_PROPOSALS, _MOST_SUSPECTS, _SUSPECT_SCORE = 40, 4, -1.5
-_RECOLOURED_PROPOSALS, _RECOLOURED_PRIOR = 8, -5.0
+_RECOLOURED_PROPOSALS, _RECOLOURED_PRIOR = 8, -3.5
 _HISTOGRAM_TEMPER = 0.25  # neighbouring measurements are far from independent
 _MOST_HISTOGRAM_ODDS = -3.0
 

@@ -7,6 +7,7 @@ each point, so looking at the same pixels twice adds nothing.
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import cv2
 import numpy as np
@@ -16,21 +17,24 @@ from active_vision.recognition.comparison import (
     COLOUR_AGREEMENT,
     EXPECTED_CONTRAST,
     FOUND_CONTRAST,
-    FOUND_LUMA,
+    INTRICACY,
     NOISE,
 )
-from active_vision.recognition.network import COVER, INTRICACY, LUMA, TIER_STARTS, TIERS
+from active_vision.recognition.light import estimate_light, hue_agreement, misses, trust
+from active_vision.recognition.network import COVER, TIER_STARTS, TIERS
 from active_vision.recognition.poses import size_and_skew
 from active_vision.retina.kernels import helper, inline, kernel
-from active_vision.retina.lanes import lane, load4, pixel, total
+from active_vision.retina.lanes import pixel, total
 from active_vision.retina.pyramid import FOVEA, PERIPHERY, Retina
 
 CUES = {
-    "detail": 1,  # agreement at intricate points inside the object, which chance seldom gives
+    "shape": 1,  # agreement at intricate points, which chance seldom gives
+    "coloured_shape": 1,  # the same, where the colour is right too
+    "detail": 1,  # the same, clear of the outline
     "fine_detail": 1,
     "outline": 1,
+    "hue": 1,
     "intricacy": 0,
-    "agreement": 1,
     "colour_pattern": 1,
     "contrast": 0,  # noise lowers the agreement of a faint sighting
     "uneven_contrast": -1,
@@ -41,6 +45,7 @@ CUES = {
     "saturation": 0,
     "histogram": 1,
     "support": 1,
+    "strong_support": 1,
     "unseen": -1,
     "skew": -1,
     "size": 0,
@@ -50,17 +55,16 @@ CUES = {
 }
 """Each cue's name, and the sign that its weight must have (0 for either)."""
 CUE_COUNT = len(CUES)
-_DETAIL_CUES, _AGREEMENT_CUES, _SURFACE_CUES, _SETTING_CUES = (
-    list(CUES).index(name) for name in ("detail", "agreement", "uneven_contrast", "histogram")
-)
+_LIGHT_CUES, _SETTING_CUES = (list(CUES).index(name) for name in ("faded_colour", "histogram"))
 
 # Columns of a hypothesis's setting: what its score needs besides its points.
 SUPPORT, HISTOGRAM, CHROMA, SCENE_RED_GREEN, SCENE_YELLOW_BLUE, OBJECT_COUNT = range(6)
 MAIN_TIER = 2
+STRONG_SUPPORT = 12.0
+"""More agreeing matches than chance gives."""
 _FEWEST_POINTS = 2
 _LEAST_FOLLOWED_SHARE = 0.6  # a tier counts once it covers this much of what the coarser ones saw
 _TINY_PX = 50
-_COLOUR_SLACK, _SHADE_SLACK = 0.03, 0.12
 
 
 def scene_setting(retina: Retina, object_count: int) -> np.ndarray:
@@ -94,9 +98,9 @@ def weigh(
     if depth < 0 or not size_px > 1:
         return -99.0, -1
     first, last = TIER_STARTS[min(depth, 1)], TIER_STARTS[depth + 1]
-    _detail_cues(points, sightings, depth, cues[_DETAIL_CUES:])
-    contrast_gain = _agreement_cues(points[first:last], sightings[first:last], cues[_AGREEMENT_CUES:])
-    _surface_cues(points[first:last], sightings[first:last], setting, contrast_gain, cues[_SURFACE_CUES:])
+    light = estimate_light(points[first:last], sightings[first:last], setting[CHROMA])
+    _point_cues(points, sightings, depth, setting, light, cues)
+    _light_cues(light, setting, cues[_LIGHT_CUES:])
     _setting_cues(setting, share, size_px, skew, cues[_SETTING_CUES:])
     score = 0.0
     for cue in range(CUE_COUNT):
@@ -113,98 +117,59 @@ def _count(points: np.ndarray, sightings: np.ndarray, tier: int) -> tuple[int, i
     return seen, taught
 
 
-@inline
-def _standing(point: np.ndarray, sighting: np.ndarray) -> tuple[float, float]:
-    """How much a point can say (little where the object is plain), and how far it is clear of the outline."""
-    return 1.02 - (NOISE / sighting[EXPECTED_CONTRAST]) ** 2, min(max((point[COVER] - 0.75) * 5, 0), 1)
-
-
 @helper
-def _detail_cues(points: np.ndarray, sightings: np.ndarray, depth: int, cues: np.ndarray) -> None:
-    """Sums over the points that agree well, so that a hidden part takes nothing away from what is in sight."""
-    main = min(depth, MAIN_TIER)
-    mass = detail = fine_detail = outline = intricacy = 1e-6
-    for row in range(TIER_STARTS[main], TIER_STARTS[depth + 1]):
-        if not math.isnan(sightings[row, AGREEMENT]):
-            weight, inside = _standing(points[row], sightings[row])
-            strong, intricate = weight * max(sightings[row, AGREEMENT], 0) ** 3, inside * points[row, INTRICACY]
-            if row < TIER_STARTS[main + 1]:
-                mass, intricacy = mass + weight, intricacy + weight * intricate
-                detail, outline = detail + strong * intricate, outline + strong * (1 - inside)
-            else:
-                fine_detail += strong * intricate
-    cues[0], cues[1], cues[2], cues[3] = math.sqrt(detail), math.sqrt(fine_detail), math.sqrt(outline), intricacy / mass
-
-
-@helper
-def _agreement_cues(points: np.ndarray, sightings: np.ndarray, cues: np.ndarray) -> float:
-    """Means over all the points in sight. Returns how much of the expected contrast was found."""
-    seen = mass = detail_mass = agreement = colour = contrast = found = expected = 0.0
-    for row in range(len(points)):
-        sighting = sightings[row]
-        if not math.isnan(sighting[AGREEMENT]):
-            weight, inside = _standing(points[row], sighting)
-            intricate, trust = weight * inside * points[row, INTRICACY], _trust(sighting)
-            seen, mass, detail_mass = seen + 1, mass + weight, detail_mass + intricate
-            agreement += intricate * sighting[AGREEMENT]
-            colour += weight * sighting[COLOUR_AGREEMENT]
-            contrast += sighting[FOUND_CONTRAST]
-            found, expected = found + trust * sighting[FOUND_CONTRAST], expected + trust * sighting[EXPECTED_CONTRAST]
-    cues[0], cues[1], cues[2] = agreement / (detail_mass + 1), colour / (mass + 1), math.log(20 * contrast / seen)
-    return found / expected
-
-
-@inline
-def _trust(sighting: np.ndarray) -> float:
-    """A point whose pattern disagrees may be hidden, and then its colour and contrast mean little."""
-    return max(sighting[AGREEMENT], 0) ** 2 + 0.05
-
-
-@helper
-def _surface_cues(
-    points: np.ndarray, sightings: np.ndarray, setting: np.ndarray, contrast_gain: float, cues: np.ndarray
+def _point_cues(
+    points: np.ndarray, sightings: np.ndarray, depth: int, setting: np.ndarray, light: Any, cues: np.ndarray
 ) -> None:
-    """Compare contrasts and colours, once one exposure, one contrast and one cast are allowed for."""
-    colours = pixel(0, setting[CHROMA], setting[CHROMA], 0)
-    found = taught = pixel(0, 0, 0, 0)
-    mass = 0.0
-    for row in range(len(points)):
-        if not math.isnan(sightings[row, AGREEMENT]):
-            found += load4(sightings[row], FOUND_LUMA) * _trust(sightings[row])
-            taught += load4(points[row], LUMA) * _trust(sightings[row])
-            mass += _trust(sightings[row])
-    found_luma, taught_luma = abs(lane(found, 0)) + 0.01 * mass, lane(taught, 0) + 0.01 * mass
-    found_tint, taught_tint = found * colours * (1 / found_luma), taught * colours * (1 / taught_luma)
-    uneven = blank = scatter = found_spread = taught_spread = weights = inner_weights = 0.0
-    for row in range(len(points)):
-        sighting = sightings[row]
-        if not math.isnan(sighting[AGREEMENT]):
-            (weight, inside), trust = _standing(points[row], sighting), _trust(sighting) / mass
-            here, expected = load4(sighting, FOUND_LUMA) * (taught_luma / found_luma), load4(points[row], LUMA)
-            shade = lane(here - expected, 0) / _SHADE_SLACK
-            here = here * colours - found_tint * lane(here, 0)
-            expected = expected * colours - taught_tint * lane(expected, 0)
-            distance = math.sqrt(total((here - expected) * (here - expected))) / _COLOUR_SLACK
-            due = sighting[EXPECTED_CONTRAST] * contrast_gain
-            excess = 2 * (sighting[FOUND_CONTRAST] - due) / (sighting[FOUND_CONTRAST] + due)  # a bounded log ratio
-            weights, inner_weights = weights + weight, inner_weights + weight * inside
-            uneven += weight * excess * excess
-            blank += weight * inside * max(-excess - 0.3, 0) / (1 + (distance * distance + shade * shade) / 2) ** 2
-            scatter += trust * distance / (distance + 1)
-            found_spread += trust * total(here * here)
-            taught_spread += trust * total(expected * expected)
-    cues[0], cues[1], cues[2] = math.sqrt(uneven / weights), 5 * blank / (inner_weights + 1), 3 * scatter
-    cues[3] = max(0.5 * math.log((taught_spread + 1e-4) / (found_spread + 1e-4)), 0)
+    """Sums over the points that agree well, to which a hidden part does no harm; then means over all in sight."""
+    main_row, fine_row = TIER_STARTS[min(depth, MAIN_TIER)], TIER_STARTS[MAIN_TIER + 1]
+    scene_tint = pixel(0, setting[SCENE_RED_GREEN], setting[SCENE_YELLOW_BLUE], 0)
+    shape = coloured = detail = fine = outline = hue = intricacy = main_mass = np.float32(1e-6)
+    seen = mass = inner_mass = pattern = contrast = uneven = blank = scatter = trusts = np.float32(1e-6)
+    for row in range(TIER_STARTS[min(depth, 1)], TIER_STARTS[depth + 1]):
+        point, sighting = points[row], sightings[row]
+        if math.isnan(sighting[AGREEMENT]):
+            continue
+        weight = 1.02 - (NOISE / sighting[EXPECTED_CONTRAST]) ** 2  # a plain place can say little
+        inside = min(max((point[COVER] - 0.75) * 5, 0), 1)
+        strong = weight * max(sighting[AGREEMENT], 0) ** 3
+        telling = strong * sighting[INTRICACY]
+        colour_miss, shade_miss, excess = misses(point, sighting, light)
+        if row >= fine_row:
+            fine += telling * inside
+        elif row >= main_row:
+            shape, detail, outline = shape + telling, detail + telling * inside, outline + strong * (1 - inside)
+            coloured += telling / (1 + colour_miss**2 + shade_miss**2 / 4)
+            hue += telling * hue_agreement(point, sighting, scene_tint)
+            main_mass, intricacy = main_mass + weight, intricacy + weight * sighting[INTRICACY]
+        seen, mass, inner_mass = seen + 1, mass + weight, inner_mass + weight * inside
+        pattern += weight * sighting[COLOUR_AGREEMENT]
+        contrast += sighting[FOUND_CONTRAST]
+        uneven += weight * excess * excess
+        blank += weight * inside * max(-excess - 0.3, 0) / (1 + (colour_miss**2 + shade_miss**2) / 2) ** 2
+        scatter, trusts = scatter + trust(sighting) * colour_miss / (colour_miss + 1), trusts + trust(sighting)
+    cues[0], cues[1], cues[2] = math.sqrt(shape), math.sqrt(coloured), math.sqrt(detail)
+    cues[3], cues[4] = math.sqrt(fine), math.sqrt(outline)
+    cues[5], cues[6] = 3 * hue / (main_mass + 0.5), intricacy / main_mass
+    cues[7], cues[8] = pattern / (mass + 1), math.log(20 * contrast / seen)
+    cues[9], cues[10], cues[11] = math.sqrt(uneven / mass), 5 * blank / (inner_mass + 1), 3 * scatter / trusts
+
+
+@inline
+def _light_cues(light: Any, setting: np.ndarray, cues: np.ndarray) -> None:
+    found_tint, taught_tint, colours, _, saturation_gain, _ = light
     # A cast that the whole scene shares is the light's, not the object's.
     cast, scene = found_tint - taught_tint, pixel(0, setting[SCENE_RED_GREEN], setting[SCENE_YELLOW_BLUE], 0) * colours
     cast -= scene * min(max(total(cast * scene) / (total(scene * scene) + 1e-4), 0), 1)
     unexplained = math.sqrt(total(cast * cast))
-    cues[4], cues[5] = unexplained / (unexplained + 0.04), min(5 * math.sqrt(total(taught_tint * taught_tint)), 1.5)
+    cues[0], cues[1] = max(math.log(saturation_gain), 0), unexplained / (unexplained + 0.04)
+    cues[2] = min(5 * math.sqrt(total(taught_tint * taught_tint)), 1.5)
 
 
 @inline
 def _setting_cues(setting: np.ndarray, seen_share: float, size_px: float, skew: float, cues: np.ndarray) -> None:
     cues[0], cues[1] = setting[HISTOGRAM], math.log(1 + setting[SUPPORT])
-    cues[2], cues[3] = (1 - seen_share) ** 2, 5 * skew**2
-    cues[4], cues[5] = math.log(min(size_px, 300) / 100), max(math.log(_TINY_PX / size_px), 0)
-    cues[6], cues[7] = math.log(min(setting[OBJECT_COUNT], 200) / 20), 1
+    cues[2] = min(setting[SUPPORT] / STRONG_SUPPORT, 2)
+    cues[3], cues[4] = (1 - seen_share) ** 2, 5 * skew**2
+    cues[5], cues[6] = math.log(min(size_px, 300) / 100), max(math.log(_TINY_PX / size_px), 0)
+    cues[7], cues[8] = math.log(min(setting[OBJECT_COUNT], 200) / 20), 1

@@ -169,8 +169,9 @@ class Histogram(NamedTuple):
 
     def at(self, cells: np.ndarray) -> np.ndarray:
         """The share of each of these cells."""
-        nearest = np.minimum(np.searchsorted(self.cells, cells), len(self.cells) - 1)
-        return np.where(self.cells[nearest] == cells, self.shares[nearest], np.float32(0))
+        dense = np.zeros(max(self.cells[-1], cells.max(initial=0)) + 1, np.float32)
+        dense[self.cells] = self.shares
+        return dense.take(cells)
 
 
 def taught_cells(retina: Retina, first: int = 0, layout: Layout = COLOUR) -> tuple[np.ndarray, np.ndarray]:

@@ -20,6 +20,7 @@ from active_vision.retina.lanes import (
     load16,
     prefetch,
     smaller,
+    store,
     truncated,
     where_positive,
 )
@@ -66,63 +67,76 @@ def quantize(vectors: np.ndarray, axes: int) -> np.ndarray:
 
 def build_index(units: np.ndarray, ids: np.ndarray) -> Index:
     """Index the quantized vectors `units[ids]`."""
-    branch_count = 16 * math.ceil(math.sqrt(len(ids) / _LEAF_SIZE) / 16)
-    branches, members = _split(units, ids, branch_count)
+    ids = ids.astype(np.int32)
+    branches, branch_sizes = _split(units, ids, 16 * math.ceil(math.sqrt(len(ids) / _LEAF_SIZE) / 16))
+    members = np.split(ids, branch_sizes.cumsum())[:-1]
     leaves = [_split(units, branch, math.ceil(len(branch) / _LEAF_SIZE)) for branch in members]
-    cells, first_row = [(branches, 1 + np.arange(len(branches)))], 1 + len(branches)
-    for centres, _ in leaves:
-        cells.append((centres, first_row + np.arange(len(centres))))
-        first_row += len(centres)
-    cells += [(units[leaf], leaf) for _, leaf_members in leaves for leaf in leaf_members]
-    sizes = np.array([math.ceil(len(links) / 16) for _, links in cells])
-    children = np.stack([sizes.cumsum() - sizes, sizes.cumsum()], axis=1).astype(np.int32)
-    index = Index(np.zeros((sizes.sum(), _PAIRS, 16, 2), np.int8), np.full(16 * sizes.sum(), -1, np.int32), children)
-    for (vectors, links), first in zip(cells, children[:, 0].tolist(), strict=True):
-        _interleave(vectors, index.blocks, first)
-        index.links[16 * first : 16 * first + len(links)] = links
+    # The centres, in this order, are the cells after the root, and the leaves' members follow each other in `ids`.
+    centres = np.concatenate([np.zeros((1, VECTOR_SIZE), np.int8), branches, *(each for each, _ in leaves)])
+    leaf_sizes = np.concatenate([branch_sizes[:0], *(each for _, each in leaves)])
+    inner_sizes = np.array([len(branches), *(len(each) for each, _ in leaves)])
+    block_counts = (np.append(inner_sizes, leaf_sizes) + 15) // 16
+    ends = block_counts.cumsum()
+    children = np.stack([ends - block_counts, ends], axis=1).astype(np.int32)
+    index = Index(np.zeros((ends[-1], _PAIRS, 16, 2), np.int8), np.full(16 * ends[-1], -1, np.int32), children)
+    _file(centres, np.arange(1, len(centres), dtype=np.int32), inner_sizes, index.blocks, index.links)
+    first = ends[len(branches)]
+    _file(units, ids, leaf_sizes, index.blocks[first:], index.links[16 * first :])
     return index
 
 
-def _split(units: np.ndarray, ids: np.ndarray, count: int) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Spherical k-means: the centres of the cells that are not empty, and the ids in each."""
-    if len(ids) == 0:
-        return units[:0], []
-    examples = units[ids[:: max(1, len(ids) // (40 * count))]]
-    centres = examples[np.linspace(0, len(examples) - 1, min(count, _SLOTS)).astype(int)]
+@kernel
+def _split(units: np.ndarray, ids: np.ndarray, count: int) -> tuple[Any, Any]:
+    """Spherical k-means. Sorts `ids` by cell, and returns the centres and sizes of the cells that are not empty."""
+    count = min(count, _SLOTS)
+    centres, sizes = np.empty((count, VECTOR_SIZE), np.int8), np.zeros(count, np.int64)
+    examples, labels = ids[:: max(1, len(ids) // max(40 * count, 1))].copy(), np.empty(len(ids), np.int16)
+    for cell in range(count):
+        for axis in range(VECTOR_SIZE):
+            centres[cell, axis] = units[examples[cell * len(examples) // count], axis]
     for _ in range(_KMEANS_ROUNDS):
-        centres = quantize(_cell_sums(examples, _nearest_centres(examples, centres), len(centres)), VECTOR_SIZE)
-    labels = _nearest_centres(units[ids], centres)
-    sizes = np.bincount(labels, minlength=len(centres))
-    return centres[sizes > 0], np.split(ids[np.argsort(labels, kind="stable")], sizes[sizes > 0].cumsum()[:-1])
+        _label(units, examples, centres, labels)
+        sums = np.zeros((count, VECTOR_SIZE), np.float32)
+        for row, example in enumerate(examples):
+            for axis in range(0, VECTOR_SIZE, 16):
+                at = labels[row] * VECTOR_SIZE + axis
+                store(sums, at, load16(sums, at) + load16(units, example * VECTOR_SIZE + axis))
+        centres = quantize(sums, VECTOR_SIZE)
+    _label(units, ids, centres, labels)
+    for label in labels:
+        sizes[label] += 1
+    places = sizes.cumsum() - sizes
+    for row, each in enumerate(ids.copy()):
+        ids[places[labels[row]]] = each
+        places[labels[row]] += 1
+    return centres[sizes > 0], sizes[sizes > 0]
 
 
 @kernel
-def _cell_sums(units: np.ndarray, labels: np.ndarray, count: int) -> np.ndarray:
-    sums = np.zeros((count, VECTOR_SIZE), np.float32)
-    for row in range(len(units)):
+def _file(units: np.ndarray, ids: np.ndarray, sizes: np.ndarray, blocks: np.ndarray, links: np.ndarray) -> None:
+    """Store `units[ids]` in cells of these sizes, each of which starts a block."""
+    slot = row = 0
+    for size in sizes:
+        for _ in range(size):
+            links[slot] = ids[row]
+            for axis in range(VECTOR_SIZE):
+                blocks[slot >> 4, axis >> 1, slot & 15, axis & 1] = units[ids[row], axis]
+            slot, row = slot + 1, row + 1
+        slot += -slot % 16
+
+
+@kernel
+def _label(units: np.ndarray, ids: np.ndarray, centres: np.ndarray, labels: np.ndarray) -> None:
+    """Fill `labels` with the nearest centre to each of `units[ids]`."""
+    count = len(centres)
+    blocks, links = np.zeros(((count + 15) // 16, _PAIRS, 16, 2), np.int8), np.empty(count, np.int32)
+    _file(centres, np.arange(count).astype(np.int32), np.full(1, count), blocks, links)
+    visits, keys, query = np.arange(len(blocks)), np.empty(1, np.int32), np.empty(VECTOR_SIZE, np.int16)
+    for row, each in enumerate(ids):
         for axis in range(VECTOR_SIZE):
-            sums[labels[row], axis] += units[row, axis]
-    return sums
-
-
-@kernel
-def _interleave(units: np.ndarray, blocks: np.ndarray, first: int) -> None:
-    for row in range(len(units)):
-        for axis in range(VECTOR_SIZE):
-            blocks[first + row // 16, axis // 2, row % 16, axis % 2] = units[row, axis]
-
-
-@kernel
-def _nearest_centres(units: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    blocks = np.zeros(((len(centres) + 15) // 16, _PAIRS, 16, 2), np.int8)
-    _interleave(centres, blocks, 0)
-    visits, keys = np.arange(len(blocks)), np.empty(1, np.int64)
-    labels, query = np.empty(len(units), np.int16), np.empty(VECTOR_SIZE, np.int16)
-    for row in range(len(units)):
-        _widen(units[row], query)
+            query[axis] = units[each, axis]
         _rank(blocks, visits, query, keys)
-        labels[row] = min(keys[0] % _SLOTS, len(centres) - 1)
-    return labels
+        labels[row] = min(keys[0] % _SLOTS, count - 1)
 
 
 @kernel
@@ -130,9 +144,8 @@ def nearest_leaves(index: Index, units: np.ndarray) -> np.ndarray:
     """The row in `children` of the leaf that each vector belongs in."""
     blocks, links, children = index
     leaves, visits = np.zeros(len(units), np.int64), np.arange(len(blocks))
-    query, keys = np.empty(VECTOR_SIZE, np.int16), np.empty(1, np.int64)
-    for row in range(len(units)):
-        _widen(units[row], query)
+    keys = np.empty(1, np.int32)
+    for row, query in enumerate(units.astype(np.int16)):
         for _ in range(2):
             first, end = children[leaves[row]]
             _rank(blocks, visits[first : min(end, first + _MOST_BLOCKS)], query, keys)
@@ -141,12 +154,6 @@ def nearest_leaves(index: Index, units: np.ndarray) -> np.ndarray:
 
 
 @inline
-def _widen(unit: np.ndarray, query: np.ndarray) -> None:
-    for axis in range(VECTOR_SIZE):
-        query[axis] = unit[axis]
-
-
-@helper
 def _rank(blocks: np.ndarray, visits: np.ndarray, query: np.ndarray, keys: np.ndarray) -> None:
     """Fill `keys`, best first, with similarity * _SLOTS + slot. Each lane offers its best two."""
     slots = load16(LANE_NUMBERS, 0)
@@ -167,41 +174,45 @@ def _rank(blocks: np.ndarray, visits: np.ndarray, query: np.ndarray, keys: np.nd
 def search(index: Index, units: np.ndarray) -> tuple[Any, Any]:
     """Ids (-1 for none) and cosine similarities of each vector's NEIGHBOURS, nearest first."""
     found, similarities = np.zeros((len(units), 1), np.int32), np.zeros((len(units), NEIGHBOURS), np.float32)
+    queries, visits = units.astype(np.int16), np.empty(_MOST_BLOCKS, np.int64)
     for wanted in (_BRANCHES_PROBED, _LEAVES_PROBED, NEIGHBOURS):
-        found = _descend(index, units, found, wanted, similarities)
+        cells, found = found, np.empty((len(units), wanted), np.int32)
+        _descend(index, queries, cells, visits, np.empty(wanted, np.int32), found, similarities)
     return found, similarities
 
 
-@kernel
-def _descend(index: Index, units: np.ndarray, cells: np.ndarray, wanted: int, similarities: np.ndarray) -> np.ndarray:
-    """The links of the `wanted` nearest children of each vector's cells, or -1."""
+@helper
+def _descend(
+    index: Index,
+    queries: np.ndarray,
+    cells: np.ndarray,
+    visits: np.ndarray,
+    keys: np.ndarray,
+    found: np.ndarray,
+    similarities: np.ndarray,
+) -> None:
+    """Fill `found` with the links of the nearest children of each vector's cells, or -1."""
     blocks, links, children = index
-    query, visits, keys = np.empty(VECTOR_SIZE, np.int16), np.empty(_MOST_BLOCKS, np.int64), np.empty(wanted, np.int64)
-    found = np.full((len(units), wanted), -1, np.int32)
-    for row in range(len(units)):
-        _widen(units[row], query)
+    for row in range(len(queries)):
         visited = 0
         for probe in range(cells.shape[1]):
-            cell, coming = cells[row, probe], cells[min(row + _LOOKAHEAD, len(units) - 1), probe]
-            if wanted == NEIGHBOURS and coming >= 0:  # leaves are too many to stay in the processor's cache
-                for at in range(
-                    children[coming, 0] * _BLOCK_BYTES, children[coming, 1] * _BLOCK_BYTES, _CACHE_LINE_BYTES
-                ):
-                    prefetch(blocks, at)
+            cell, coming = cells[row, probe], cells[min(row + _LOOKAHEAD, len(queries) - 1), probe]
+            if len(keys) == NEIGHBOURS and coming >= 0:  # leaves are too many to stay in the processor's cache
+                for block in range(children[coming, 0], children[coming, 1]):
+                    for line in range(0, _BLOCK_BYTES, _CACHE_LINE_BYTES):
+                        prefetch(blocks, block * _BLOCK_BYTES + line)
             if cell >= 0:
-                for block in range(
-                    children[cell, 0], min(children[cell, 1], children[cell, 0] + _MOST_BLOCKS - visited)
-                ):
-                    visits[visited] = block
+                first, end = children[cell, 0], children[cell, 1]
+                for block in range(first, min(end, first + _MOST_BLOCKS - visited)):
+                    visits[np.uint64(visited)] = block
                     visited += 1
-        _rank(blocks, visits[:visited], query, keys)
-        for rank in range(wanted):
-            slot = keys[rank] % _SLOTS
-            similarities[row, rank] = keys[rank] // _SLOTS / _SIMILARITY_STEPS
-            if keys[rank] >= _SLOTS:  # padding is similar to nothing
-                found[row, rank] = 16 * visits[slot // 16] + slot % 16
-    for row in range(len(units)):  # a loop of its own lets these cache misses overlap
-        for rank in range(wanted):
+        _rank(blocks, visits[:visited], queries[row], keys)
+        for rank in range(len(keys)):
+            slot = keys[rank] & (_SLOTS - 1)
+            similarities[row, rank] = (keys[rank] - slot) * np.float32(1 / _SLOTS / _SIMILARITY_STEPS)
+            is_padding = keys[rank] < _SLOTS  # which is similar to nothing
+            found[row, rank] = -1 if is_padding else 16 * visits[slot >> 4] + (slot & 15)
+    for row in range(len(queries)):  # a loop of its own lets these cache misses overlap
+        for rank in range(len(keys)):
             if found[row, rank] >= 0:
                 found[row, rank] = links[found[row, rank]]
-    return found

@@ -29,12 +29,12 @@ TIER_STARTS = np.array([0, 8, 32, 88, 160])
 """The rows that each tier may fill. Within a tier, the most salient point comes first."""
 TIERS, POINT_ROWS = len(TIER_SPACINGS), int(TIER_STARTS[-1])
 
-U, V, SALIENCE, COVER, GAIN, LUMA, RED_GREEN, YELLOW_BLUE, INTRICACY = range(9)
-POINT_COLUMNS = 9
+U, V, SALIENCE, COVER, LUMA, RED_GREEN, YELLOW_BLUE, GAIN = range(8)
+POINT_COLUMNS = 8
 
 _FIELD_SPACING_LEVEL_PX = 1.4
 _FINEST_TAUGHT_LEVEL = -1.0
-_SEPARATION_FIELDS = 3.5
+_SEPARATION_FIELDS = 2.8
 _LEAST_COVER = 0.4
 _RUN = make_pattern([(column, 0) for column in range(16)])
 
@@ -44,15 +44,16 @@ class Network(NamedTuple):
 
     points: np.ndarray
     """(POINT_ROWS, POINT_COLUMNS) float32. COVER is the share of the grid on the object, and 0 in an unused
-    row; SALIENCE is p*; GAIN is the unit of `fields`; INTRICACY is 0 on a straight edge and 1 on a corner."""
+    row; SALIENCE is p*; GAIN is the unit of `fields`."""
     fields: np.ndarray
-    """(POINT_ROWS, 4 * FIELD_COUNT) int8: the expected pattern in three colour channels, and the object's alpha."""
+    """(rows, 4 * FIELD_COUNT) int8: the expected pattern in three colour channels, and the object's alpha. The rows
+    of tiers that were not built may be left off."""
 
     @classmethod
-    def empty(cls, views: int) -> Network:
-        """Room for the networks of this many views."""
-        rows = (views, POINT_ROWS)
-        return cls(np.zeros((*rows, POINT_COLUMNS), np.float32), np.zeros((*rows, 4 * FIELD_COUNT), np.int8))
+    def empty(cls, views: int, tiers: int = TIERS) -> Network:
+        """Room for the first tiers of the networks of this many views."""
+        points = np.zeros((views, POINT_ROWS, POINT_COLUMNS), np.float32)
+        return cls(points, np.zeros((views, TIER_STARTS[tiers], 4 * FIELD_COUNT), np.int8))
 
 
 _LISTED = types.Tuple((types.float32[:, ::1], types.int8[:, ::1]))
@@ -83,7 +84,7 @@ def build_network(
     """Fill a view's empty network, from its whole pyramid and a map of p* (eq. 17) over the same extent."""
     for tier in range(TIERS):
         level, step_px = tier_level(tier, size_px), size_px * TIER_SPACINGS[tier]
-        if tier > 0 and level < _FINEST_TAUGHT_LEVEL:
+        if TIER_STARTS[tier] == len(network.fields) or (tier > 0 and level < _FINEST_TAUGHT_LEVEL):
             break
         index = min(max(round(level), 0), len(retina.windows) - 1)
         rows, columns = (max(SIDE, int(extent_px / step_px)) for extent_px in (retina.height_px, retina.width_px))
@@ -198,10 +199,5 @@ def _expect(grid: np.ndarray, row: int, column: int, point: np.ndarray, fields: 
         value = load4(grid, first + field // SIDE * row_length + field % SIDE * 4)
         alpha = lane(value, 3)
         store(fields, 4 * field, (value - colour * alpha) * (127 / peak) + pixel(0, 0, 0, 127.4 * alpha))
-    xx = xy = yy = 1e-6
-    for field in range(FIELD_COUNT - SIDE):
-        if field % SIDE < SIDE - 1:
-            cell = _structure(fields, 4 * field, 4 * SIDE)
-            xx, xy, yy = xx + cell[0], xy + cell[1], yy + cell[2]
-    point[GAIN], point[INTRICACY] = peak / 127, 2 * math.sqrt(max(xx * yy - xy * xy, 0)) / (xx + yy)
+    point[GAIN] = peak / 127
     point[LUMA], point[RED_GREEN], point[YELLOW_BLUE] = lane(colour, 0), lane(colour, 1), lane(colour, 2)

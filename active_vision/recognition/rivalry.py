@@ -16,6 +16,7 @@ _RIVAL_OVERLAP = 0.5
 _RIVAL_AREA_RATIO = 6.0
 _SAME_OVERLAP = 0.4
 _SIDE_SIZE_RATIO = 0.75
+_COPY_SCORE = 6.0
 _TWIN_SCORE = 2.0
 _TWIN_SUPPORT_GAIN = 5.0
 
@@ -56,7 +57,7 @@ def _settled(evidences: Sequence[Evidence]) -> list[_Claim]:
             smaller, larger = sorted((claim.area, other.area))
             overlap = cv2.intersectConvexConvex(corners, other.corners)[0] / smaller
             if other.evidence.name == evidence.name:
-                if overlap > _SAME_OVERLAP or _are_faces(evidence, other.evidence):
+                if overlap > _SAME_OVERLAP or _are_faces(evidence, other.evidence, overlap):
                     break
             elif overlap > _RIVAL_OVERLAP and larger < _RIVAL_AREA_RATIO * smaller:
                 rivals.append(other)
@@ -86,10 +87,11 @@ def _lead(first: Evidence, second: Evidence) -> float:
     return first.score - second.score + _TWIN_SUPPORT_GAIN * (ours - theirs) / math.sqrt(ours + theirs + 1)
 
 
-def _are_faces(first: Evidence, second: Evidence) -> bool:
-    """Whether two views of one object are a narrow side and the face that it touches. Two copies would be alike."""
+def _are_faces(first: Evidence, second: Evidence, overlap: float) -> bool:
+    """Whether two views of one object are faces of it that touch. Two copies would be alike, in size and in score."""
     smaller, larger = sorted((first, second), key=lambda each: each.size_px)
-    if first.view == second.view or smaller.size_px > _SIDE_SIZE_RATIO * larger.size_px:
+    are_alike = smaller.size_px > _SIDE_SIZE_RATIO * larger.size_px and min(first.score, second.score) > _COPY_SCORE
+    if first.view == second.view or are_alike:
         return False
     depth_px = cv2.pointPolygonTest(larger.corners.astype(np.float32), smaller.centre_px.tolist(), True)
-    return bool(depth_px > -0.4 * smaller.size_px)
+    return bool(overlap > 0 or depth_px > -0.4 * smaller.size_px)

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from active_vision.recognition.alignment import align, match_support, workspace
+from active_vision.recognition.alignment import Workspace, align, match_support, note_anchors, workspace
 from active_vision.recognition.comparison import AGREEMENT, SIGHTING_COLUMNS
-from active_vision.recognition.evidence import CHROMA, CUE_COUNT, HISTOGRAM, SUPPORT, weigh
+from active_vision.recognition.evidence import CHROMA, CUE_COUNT, HISTOGRAM, STRONG_SUPPORT, SUPPORT, weigh
 from active_vision.recognition.matches import Matches
 from active_vision.recognition.network import POINT_ROWS, TIER_STARTS, TIERS
 from active_vision.recognition.poses import size_and_skew
@@ -22,8 +22,6 @@ from active_vision.recognition.survey import Survey, mean_gain
 from active_vision.recognition.warp import BEND_NODES
 from active_vision.retina.kernels import helper, kernel
 from active_vision.retina.pyramid import Retina
-
-_STRONG_SUPPORT = 12.0  # more agreeing matches than chance gives
 
 
 class Views(NamedTuple):
@@ -99,7 +97,8 @@ def verify(
             if tier == 0:
                 trials.sightings[row, :, AGREEMENT] = np.nan
             # An object that overflows the frame may show none of its coarse points.
-            if trials.depths[row] == tier - 1 or trials.settings[row, SUPPORT] > _STRONG_SUPPORT:
+            may_skip = trials.settings[row, SUPPORT] > STRONG_SUPPORT or (row < asked and trials.depths[row] < 0)
+            if trials.depths[row] == tier - 1 or may_skip:
                 _try_tier(scene, taught, networks[trials.views[row]], weights, trials, row, tier, bends[row], scratch)
         alive = alive[: _keep_leaders(taught.objects, cascade, tier, trials, asked, alive)]
     return alive
@@ -115,7 +114,7 @@ def _try_tier(
     row: int,
     tier: int,
     bend: np.ndarray,
-    scratch: tuple[np.ndarray, ...],
+    scratch: Workspace,
 ) -> None:
     retina, matches, survey, gains = scene
     view, pose, setting = trials.views[row], trials.poses[row], trials.settings[row]
@@ -123,22 +122,10 @@ def _try_tier(
     (points, fields), sightings = network, trials.sightings[row]
     setting[CHROMA] = taught.in_colour[view] and not retina.monochrome
     table, first_match, last_match = matches.table, matches.starts[view], matches.starts[view + 1]
-    anchor_count = match_support(table, first_match, last_match, pose, 0.08, scratch)[1]
-    align(
-        retina,
-        points[first:last],
-        fields[first:last],
-        taught.bounds[view],
-        setting[CHROMA],
-        tier,
-        table,
-        anchor_count,
-        pose,
-        bend,
-        sightings[first:last],
-        scratch,
-    )
-    setting[SUPPORT] = match_support(table, first_match, last_match, pose, 0.05, scratch)[0]
+    anchor_count = note_anchors(table, first_match, last_match, pose, scratch.anchors)
+    tier_network, warp = (points[first:last], fields[first:last]), (pose, bend, taught.bounds[view])
+    align(retina, tier_network, setting[CHROMA], tier, table, anchor_count, warp, sightings[first:last], scratch)
+    setting[SUPPORT] = match_support(table, first_match, last_match, pose)
     if tier == 1:
         setting[HISTOGRAM] = mean_gain(survey, gains, taught.objects[view], points[first:last], pose)
     trials.scores[row], trials.depths[row] = weigh(points, sightings, pose, setting, weights, trials.cues[row, tier])
@@ -153,7 +140,7 @@ def _keep_leaders(
     hopeful = 0
     for index in range(len(alive)):  # an insertion sort of the few above the floor
         row = alive[index]
-        is_held = tier < TIERS - 1 and trials.settings[row, SUPPORT] > _STRONG_SUPPORT
+        is_held = tier < TIERS - 1 and trials.settings[row, SUPPORT] > STRONG_SUPPORT
         if row < asked or is_held or scores[row] >= cascade.lowest_score[tier]:
             at = hopeful
             while at > 0 and scores[alive[at - 1]] < scores[row]:

@@ -12,7 +12,7 @@ import numpy as np
 from active_vision.recognition.histograms import Histogram, taught_cells
 from active_vision.recognition.index import quantize
 from active_vision.recognition.matches import POINT_UNITS
-from active_vision.recognition.network import Network, build_network
+from active_vision.recognition.network import TIERS, Network, build_network
 from active_vision.recognition.salience import significance
 from active_vision.recognition.statistics import Statistics
 from active_vision.retina.basis import VECTOR_SIZE
@@ -26,26 +26,49 @@ COMPILER_DIGEST = source_digest(__name__)
 _LARGEST_SIZE_PX = 200
 _HISTOGRAM_SIZE_PX = 60
 _MARGIN = 0.2
-_POINTS_FOR_ONE_VIEW = 3000
-_AREA_PX_PER_POINT = 11
+_AREA_PX_PER_POINT = 33
 _PIXELS_PER_POINT = 60
 
 
 class _Variant(NamedTuple):
-    """One way in which a view may appear: foreshortened along its axes, on a darker or lighter background."""
+    """One way in which a view may appear: foreshortened along its axes, on some background, through some camera."""
 
     squeeze: tuple[float, float]
     background: int
     most_zoom: float
-    saturation: float
-    merit: float
+    saturation: float = 1
+    gain: float = 1
+    lift: float = 0
+    merit: float = 1
 
 
 _VARIANTS = (
-    _Variant((1, 1), 110, 1, 1, 1.2),
-    _Variant((0.72, 1), 40, 0.84, 0.5, 1),
-    _Variant((1, 0.72), 190, 0.84, 0.6, 1),
+    _Variant((1, 1), 110, 1, merit=1.2),
+    _Variant((0.72, 1), 40, 0.84, saturation=0.5),
+    _Variant((1, 0.72), 190, 0.84, saturation=0.6),
+    _Variant((1, 1), 200, 0.6, gain=0.7, lift=-10),  # against the light
+    _Variant((1, 1), 40, 0.7, gain=1.6, lift=-40),  # burnt out in a dark room
 )
+
+
+class Allowance(NamedTuple):
+    """What each object may take of a library's time and memory."""
+
+    vectors: int
+    """For an object with one view."""
+    sharing: float
+    """Neighbouring views stand in for each other: each gets the vectors divided by this power of their number."""
+    variants: int
+    tiers: int
+
+    @classmethod
+    def among(cls, object_count: int) -> Allowance:
+        """An index holds only so many vectors, so a large library need not measure or keep as many of each object."""
+        if object_count <= 16:
+            return cls(6500, 0.5, 5, TIERS)
+        if object_count <= 200:
+            return cls(3000, 0.5, 3, TIERS)
+        return cls(1500, 0.85, 3, TIERS) if object_count <= 600 else cls(750, 0.85, 3, TIERS - 1)
 
 
 class CompiledObject(NamedTuple):
@@ -92,16 +115,10 @@ class _Cutout(NamedTuple):
         return cls(picture, centre_px, size_px, 0 if area == alpha.size else round(_MARGIN * size_px) + 2)
 
 
-def thrift_for(object_count: int) -> int:
-    """A large library cannot index all the vectors of each object, and so need not measure or keep them."""
-    return 1 if object_count <= 200 else 2 if object_count <= 600 else 4
-
-
-def compile_object(pictures: Sequence[np.ndarray], statistics: Statistics, thrift: int = 1) -> CompiledObject:
-    """Compile uint8 BGRA pictures, whose alpha is 255 on the object and 0 elsewhere. `thrift` divides their vectors."""
-    network, bounds = Network.empty(len(pictures)), np.empty((len(pictures), 4), np.float32)
-    # Neighbouring views stand in for each other, and must do so all the more in a large library.
-    budget = round(_POINTS_FOR_ONE_VIEW / thrift / len(pictures) ** (0.5 if thrift == 1 else 0.85))
+def compile_object(pictures: Sequence[np.ndarray], statistics: Statistics, allowance: Allowance) -> CompiledObject:
+    """Compile uint8 BGRA pictures, whose alpha is 255 on the object and 0 elsewhere."""
+    network, bounds = Network.empty(len(pictures), allowance.tiers), np.empty((len(pictures), 4), np.float32)
+    budget = round(allowance.vectors / len(pictures) ** allowance.sharing)
     cells, vectors = [], []
     for view, picture in enumerate(pictures):
         cutout = _Cutout.of(picture)
@@ -114,7 +131,7 @@ def compile_object(pictures: Sequence[np.ndarray], statistics: Statistics, thrif
         centre_px = cutout.centre_px + cutout.margin_px
         build_network(retina, centre_px, cutout.size_px, salience, Network(network.points[view], network.fields[view]))
         cells.append(on_object)
-        vectors.append(_best_vectors(cutout, salience, statistics.basis, budget))
+        vectors.append(_best_vectors(cutout, salience, statistics.basis, budget, _VARIANTS[: allowance.variants]))
     points, units = (np.concatenate(part) for part in zip(*vectors, strict=True))
     counts = [len(part) for part, _ in vectors]
     order = np.argsort(np.concatenate([np.arange(count) for count in counts]), kind="stable")
@@ -129,21 +146,22 @@ def compile_object(pictures: Sequence[np.ndarray], statistics: Statistics, thrif
     )
 
 
-def _best_vectors(cutout: _Cutout, salience: np.ndarray, basis: np.ndarray, budget: int) -> tuple[Any, Any]:
+def _best_vectors(
+    cutout: _Cutout, salience: np.ndarray, basis: np.ndarray, budget: int, variants: Sequence[_Variant]
+) -> tuple[Any, Any]:
     """The view's points and unit vectors, best first: coarse, contrasted and salient."""
-    alpha = cv2.extractChannel(cutout.picture, 3)
+    colours, alpha = cv2.cvtColor(cutout.picture, cv2.COLOR_BGRA2BGR), cv2.extractChannel(cutout.picture, 3)
     found = []
-    for variant in _VARIANTS:
-        zoom = variant.most_zoom * min(1.0, math.sqrt(_AREA_PX_PER_POINT * budget) / cutout.size_px)
+    for variant in variants:
+        zoom = variant.most_zoom * min(1.0, math.sqrt(_AREA_PX_PER_POINT * budget / len(variants)) / cutout.size_px)
         size = [
             max(2, round(side * zoom * share)) for side, share in zip(alpha.shape[::-1], variant.squeeze, strict=True)
         ]
         pad_px = round(0.12 * cutout.size_px * zoom) + 2
-        backdrop = np.full_like(cutout.picture, variant.background)
-        image = cv2.cvtColor(cv2.copyTo(cutout.picture, alpha, backdrop), cv2.COLOR_BGRA2BGR)
+        mixing = variant.gain * (variant.saturation * np.eye(3) + (1 - variant.saturation) * OPPONENTS[:, 0])
+        image = cv2.transform(colours, np.column_stack([mixing, [variant.lift] * 3]))
+        image = cv2.copyTo(image, alpha, np.full_like(image, variant.background))
         image = cv2.resize(image, size, interpolation=cv2.INTER_AREA if zoom < 0.7 else cv2.INTER_LINEAR)
-        if variant.saturation != 1:
-            image = cv2.transform(image, variant.saturation * np.eye(3) + (1 - variant.saturation) * OPPONENTS[:, 0])
         image = cv2.copyMakeBorder(image, *[pad_px] * 4, cv2.BORDER_CONSTANT, value=(variant.background,) * 3)
         places, vectors = measure_features(Eye(image, math.inf).periphery, basis, _PIXELS_PER_POINT)
         zooms = (size[0] / alpha.shape[1], size[1] / alpha.shape[0])

@@ -11,7 +11,7 @@ import numpy as np
 from active_vision.retina.kernels import helper, inline
 from active_vision.retina.lanes import lane, load4, load8, store
 
-BEND_NODES = 4
+BEND_NODES = 6
 """A bend is a (BEND_NODES, BEND_NODES, 2) float32 grid over the view's bounds, in view units."""
 
 # Columns of a pull: the normal equations of one point's shift, in field steps, and its place in the view.
@@ -23,7 +23,7 @@ NORMAL_SHAPE = (11, 8)
 _POINT_SIGMA_FIELDS = 0.3
 _STEP_SIGMA = 0.15
 _PERSPECTIVE_SIGMA = 0.12
-_BEND_STIFFNESS = 0.2
+_BEND_STIFFNESS = 0.1
 _NO_ROW = np.zeros(8, np.float32)
 
 
@@ -97,6 +97,12 @@ def bent(bend: np.ndarray, bounds: np.ndarray, u: float, v: float) -> tuple[floa
         u + lane(pair, 0) * (1 - across) + lane(pair, 2) * across,
         v + lane(pair, 1) * (1 - across) + lane(pair, 3) * across,
     )
+
+
+@inline
+def relax(bend: np.ndarray, kept_share: float) -> None:
+    for at in range(0, bend.size, 4):
+        store(bend, at, load4(bend, at) * kept_share)
 
 
 @helper

@@ -54,7 +54,7 @@ def learn_basis(photos: Iterable[np.ndarray], seed: int = 0) -> np.ndarray:
 
 def _raw_fields(image: np.ndarray) -> Features:
     size = 3 * len(FIELDS)
-    identity = np.eye(size, 16 * math.ceil((size + TINT_AXES) / 16), dtype=np.float32)
+    identity = np.eye(size, 32 * math.ceil((size + TINT_AXES) / 32), dtype=np.float32)
     places, vectors = measure_features(Eye(image, 40_000).periphery, identity, pixels_per_point=80)
     return Features(places, vectors[:, :size].reshape(len(places), len(FIELDS), 3))
 

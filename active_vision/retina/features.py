@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from active_vision.retina.kernels import helper, kernel
+from active_vision.retina.kernels import helper, inline, kernel
 from active_vision.retina.lanes import channel_sums, four_of, lane, load4, load16, lumas, pixel, store, total
 from active_vision.retina.peaks import CHROMA_POWER, strongest_peaks
 from active_vision.retina.pyramid import HEIGHT, LEFT, LEVEL, TOP, WIDTH, Retina
@@ -61,16 +61,30 @@ def _measure(pixels: np.ndarray, windows: np.ndarray, quotas: np.ndarray, basis:
     fields, count = np.empty(7 * _FIELD_PATTERN.shape[1], np.float32), 0
     for index in range(len(windows)):
         window = windows[index]
-        scale = 2.0 ** (window[LEVEL] / 2)
-        for peak in strongest_peaks(pixels, window, quotas[index]):
-            place = places[count]
-            place[X_PX], place[Y_PX] = (window[LEFT] + peak[0] + 0.5) * scale, (window[TOP] + peak[1] + 0.5) * scale
-            place[SCALE_PX], place[CONTRAST] = scale, peak[2]
-            place[DIRECTION_RAD], luminance = _steer(pixels, window, peak[0], peak[1], fields)
-            _project(fields, basis, vectors[count])
-            _normalise(vectors[count], luminance)
-            count += 1
+        peaks = strongest_peaks(pixels, window, quotas[index])
+        _measure_at(pixels, window, peaks, basis, fields, places[count:], vectors[count:])
+        count += len(peaks)
     return places[:count], vectors[:count]
+
+
+@helper
+def _measure_at(
+    pixels: np.ndarray,
+    window: np.ndarray,
+    peaks: np.ndarray,
+    basis: np.ndarray,
+    fields: np.ndarray,
+    places: np.ndarray,
+    vectors: np.ndarray,
+) -> None:
+    scale = 2.0 ** (window[LEVEL] / 2)
+    for row in range(len(peaks)):
+        peak, place = peaks[row], places[row]
+        place[X_PX], place[Y_PX] = (window[LEFT] + peak[0] + 0.5) * scale, (window[TOP] + peak[1] + 0.5) * scale
+        place[SCALE_PX], place[CONTRAST] = scale, peak[2]
+        place[DIRECTION_RAD], luminance = _steer(pixels, window, peak[0], peak[1], fields)
+        _project(fields, basis, vectors[row])
+        _normalise(vectors[row], luminance)
 
 
 @helper
@@ -114,11 +128,20 @@ def _normalise(vector: np.ndarray, luminance: float) -> None:
 @helper
 def _project(fields: np.ndarray, basis: np.ndarray, vector: np.ndarray) -> None:
     size = basis.shape[1]
-    for first in range(0, size, 16):
-        luma = red_green = yellow_blue = four_of(pixel(0, 0, 0, 0))
+    for first in range(0, size, 32):  # two vectors of three sums each, so that no product waits for the last
+        zero = four_of(pixel(0, 0, 0, 0))
+        low = high = (zero, zero, zero)
         for field in range(_FIELD_COUNT):
             at = 3 * field * size + first
-            luma += load16(basis, at) * fields[4 * field]
-            red_green += load16(basis, at + size) * fields[4 * field + 1]
-            yellow_blue += load16(basis, at + 2 * size) * fields[4 * field + 2]
-        store(vector, first, luma + red_green + yellow_blue)
+            low, high = _add_field(low, fields, field, basis, at), _add_field(high, fields, field, basis, at + 16)
+        store(vector, first, low[0] + low[1] + low[2])
+        store(vector, first + 16, high[0] + high[1] + high[2])
+
+
+@inline
+def _add_field(sums: Any, fields: np.ndarray, field: int, basis: np.ndarray, at: int) -> Any:
+    return (
+        sums[0] + load16(basis, at) * fields[4 * field],
+        sums[1] + load16(basis, at + basis.shape[1]) * fields[4 * field + 1],
+        sums[2] + load16(basis, at + 2 * basis.shape[1]) * fields[4 * field + 2],
+    )

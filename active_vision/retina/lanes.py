@@ -79,6 +79,16 @@ def _loader(count: int) -> Any:
     return intrinsic(load)
 
 
+def _load_planes(_: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pixels = builder.load(_address(context, builder, signature, args, 64), align=1)
+        planes = [_shuffle(builder, pixels, range(channel, 64, 4)) for channel in range(3)]
+        return context.make_tuple(builder, signature.return_type, planes)
+
+    readable = array.layout == "C" and array.dtype == types.float32
+    return (types.UniTuple(Lanes(16), 3)(array, index), generate) if readable else None
+
+
 def _store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         value = args[2]
@@ -146,17 +156,18 @@ def _where_positive(builder: Any, test: Any, values: Any) -> Any:
 
 def _dot_products(_: Any, block: Any, index: Any, query: Any, pair_count: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        wide, pairs = ir.VectorType(_INDEX, 32), pair_count.literal_value
+        wide, pairs = ir.VectorType(ir.IntType(16), 32), pair_count.literal_value
         rows = _address(context, builder, signature, args, 32 * pairs)
         rows = builder.bitcast(rows, ir.VectorType(ir.IntType(8), 32).as_pointer())
-        factors = context.make_array(query)(context, builder, args[2]).data
-        factors = builder.bitcast(factors, ir.VectorType(ir.IntType(16), 2).as_pointer())
-        sums = ir.Constant(ir.VectorType(_INDEX, 16), None)
-        for pair in range(pairs):  # LLVM knows this pattern as one multiply-and-add of 16-bit pairs
+        factors = builder.bitcast(context.make_array(query)(context, builder, args[2]).data, _INDEX.as_pointer())
+        sums = ir.Constant(wide, None)
+        for pair in range(pairs):
             row, factor = (builder.load(builder.gep(data, [_INDEX(pair)]), align=1) for data in (rows, factors))
-            products = builder.mul(builder.sext(row, wide), builder.sext(_shuffle(builder, factor, [0, 1] * 16), wide))
-            sums = builder.add(sums, builder.add(*(_shuffle(builder, products, range(odd, 32, 2)) for odd in (0, 1))))
-        return builder.sitofp(sums, ir.VectorType(ir.FloatType(), 16))
+            factor = builder.insert_element(ir.Constant(ir.VectorType(_INDEX, 1), None), factor, _INDEX(0))
+            factor = builder.bitcast(_shuffle(builder, factor, [0] * 16), wide)
+            sums = builder.add(sums, builder.mul(builder.sext(row, wide), factor))
+        halves = (builder.sext(_shuffle(builder, sums, range(odd, 32, 2)), ir.VectorType(_INDEX, 16)) for odd in (0, 1))
+        return builder.sitofp(builder.add(*halves), ir.VectorType(ir.FloatType(), 16))
 
     typed = isinstance(pair_count, types.IntegerLiteral) and (block.dtype, query.dtype) == (types.int8, types.int16)
     return (Lanes(16)(block, index, query, pair_count), generate) if typed else None
@@ -174,6 +185,24 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
 
 def _truncated(builder: Any, vector: Any) -> Any:
     return builder.sitofp(builder.fptosi(vector, ir.VectorType(_INDEX, vector.type.count)), vector.type)
+
+
+def _roots(builder: Any, vector: Any) -> Any:
+    kind = ir.FunctionType(vector.type, [vector.type])
+    return builder.call(
+        cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{vector.type.count}f32"), [vector]
+    )
+
+
+def _positive_bits(builder: Any, vector: Any) -> Any:
+    positive = builder.fcmp_ordered(">", vector, ir.Constant(vector.type, None))
+    return builder.zext(builder.bitcast(positive, ir.IntType(vector.type.count)), ir.IntType(64))
+
+
+def _pixel_totals(builder: Any, vector: Any) -> Any:
+    for partner in (1, 2):
+        vector = _add(builder, vector, _shuffle(builder, vector, [at ^ partner for at in range(vector.type.count)]))
+    return vector
 
 
 def _reduction(combine: Callable[[Any, Any, Any], Any], count: int) -> Any:
@@ -210,6 +239,8 @@ load4: Any = _loader(4)
 load8: Any = _loader(8)
 load16: Any = _loader(16)
 """load16(array, flat_index): sixteen consecutive elements."""
+load_planes: Any = intrinsic(_load_planes)
+"""load_planes(array, flat_index): sixteen float32 pixels, as a vector for each of their three colours."""
 store: Any = intrinsic(_store)
 """store(array, flat_index, vector); an integer array gets the values truncated."""
 pixel: Any = intrinsic(_pixel)
@@ -221,10 +252,18 @@ smaller: Any = _binary(_smaller)
 where_positive: Any = _binary(_where_positive)
 """where_positive(test, values): the values, with zero in each lane whose test is not above zero."""
 dot_products: Any = intrinsic(_dot_products)
-"""dot_products(block, flat_index, query, pairs): of an int16 query with 16 int8 vectors, stored (pairs, 16, 2)."""
+"""dot_products(block, flat_index, query, pairs): of an int16 query with 16 int8 vectors, stored (pairs, 16, 2).
+
+The sums run in 16 bits, which vectors of length 127 cannot overflow.
+"""
 prefetch: Any = intrinsic(_prefetch)
 """prefetch(array, flat_index): start to bring an element's cache line from memory."""
 truncated: Any = _unary(lambda kind: kind, _truncated)
+roots: Any = _unary(lambda kind: kind, _roots)
+positive_bits: Any = _unary(lambda _: types.int64, _positive_bits)
+"""An integer with a bit set for each lane above zero."""
+pixel_totals: Any = _unary(lambda kind: kind, _pixel_totals)
+"""The sum of each pixel's channels, in all four of its lanes."""
 total: Any = _reduction(_add, 1)
 greatest: Any = _reduction(_larger, 1)
 channel_sums: Any = _reduction(_add, 4)

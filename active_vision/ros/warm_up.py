@@ -22,7 +22,7 @@ from active_vision.recognition.hypothesis import NEW, Evidence
 from active_vision.recognition.model import Model
 from active_vision.recognition.network import POINT_ROWS, Network
 from active_vision.recognition.statistics import shipped_statistics
-from active_vision.recognition.views import compile_object
+from active_vision.recognition.views import Allowance, compile_object
 from active_vision.retina.kernels import cache_folder, source_digest
 
 
@@ -52,7 +52,9 @@ def practice_teaching() -> Model:
     """Outline a patch of the practice frame as the teach service would, and return a model of it."""
     patch, statistics = practice_frame()[140:340, 220:420], shipped_statistics()
     outline(patch)
-    return Model({"patch": compile_object([cv2.cvtColor(patch, cv2.COLOR_BGR2BGRA)], statistics)}, statistics)
+    return Model(
+        {"patch": compile_object([cv2.cvtColor(patch, cv2.COLOR_BGR2BGRA)], statistics, Allowance.among(1))}, statistics
+    )
 
 
 def practice_recognizing() -> None:
