@@ -19,13 +19,13 @@ from active_vision.recognition.hypothesis import Evidence
 WORTH_A_LOOK = -2.5
 PRESENT = -1.0
 WORTH_A_SACCADE = 0.0
-LIKELY = 5.0  # a plain object's untaught look-alike, stared at, scores up to 4.5
-SURE = 6.0
+LIKELY = 3.7  # a plain object's untaught look-alike, stared at, scores up to 2.5
+SURE = 5.0
 
 CHECK_EVERY_S = 0.2
 """How often a confirmed object that keeps still is looked at."""
 
-_PROMISING, _NEARLY_LIKELY = 2.0, 3.5
+_PROMISING, _NEARLY_LIKELY = 2.0, 2.3
 _MOST_LOOKS = 8
 _LOOKS_WHEN_LIKELY = 3
 _MOST_AVERAGED = 6
