@@ -122,7 +122,7 @@ class Behaviour:
         tracks = [] if frame.effort == REST or self._visiting else self._open_tracks(frame)
         tracks = [track for track in tracks if self._target in ("", track.name)]
         if self._explorer.is_under_way(frame):  # only a strong hypothesis is worth calling a saccade off
-            tracks = [track for track in tracks if track.deserves_a_visit]
+            tracks = [track for track in tracks if track.deserves_a_visit or (self._target and track.is_contested)]
         self._verifying_since_s = min(self._verifying_since_s, frame.stamp_s) if tracks else math.inf
         # Clutter that never stops proposing must not keep the head for good.
         if not tracks or (self._head and frame.stamp_s - self._verifying_since_s > _LONGEST_VERIFYING_S):
@@ -171,7 +171,8 @@ class Behaviour:
         is_elusive = any(track.is_in_doubt or track.course.is_moving for track in tracks)
         if self._target and self._head and tracks and not is_elusive:
             # The network's points settle most hypotheses; features, which may offer a better view, seldom need to.
-            return Intent(state, foveae, FULL if tracks[0].looks % _LOOKS_PER_FULL == 2 else CHECK, attend=False)
+            needs_features = tracks[0].is_contested or tracks[0].looks % _LOOKS_PER_FULL == 2
+            return Intent(state, foveae, FULL if needs_features else CHECK, attend=False)
         if self._needs_search(frame, tracks):
             effort = FULL
         else:

@@ -79,6 +79,11 @@ class Track:
     def deserves_a_visit(self) -> bool:
         return not self.is_visited and (self.is_confirmed or self.log_odds > WORTH_A_SACCADE)
 
+    @property
+    def is_contested(self) -> bool:
+        """Whether only its rivals keep a new hypothesis from deserving a visit."""
+        return self.looks == 1 and self.log_odds <= WORTH_A_SACCADE < self.evidence.score
+
     def is_awaited(self, time_s: float) -> bool:
         """Whether it was missed just now. It is given time to return, so looking again at once would be wasted."""
         return self.misses > 0 and time_s - self._missed_s < _GONE_AFTER_S / (_MISSES_WHEN_GONE - 1)
@@ -131,7 +136,10 @@ class Track:
             self.is_in_doubt = self.is_missing = True  # it may only have moved, which features would show
             return
         jump_rad = _VIEW_JUMP * self.size_rad * (pooled.view != self.evidence.view)
-        if not self.is_confirmed and (pooled.depth > self._depth or log_odds > self.log_odds + _POORER):
+        # In part of the frame, the odds also leap when a rival merely goes unproposed.
+        is_better = frame.effort == FULL or pooled.score > self.evidence.score + _POORER
+        has_leapt = is_better and log_odds > self.log_odds + _POORER
+        if not self.is_confirmed and (pooled.depth > self._depth or has_leapt):
             self._averaged, self._depth = 0, pooled.depth
         if self.is_confirmed or pooled.depth == self._depth:  # a coarser look does not overrule a closer one
             self._averaged = min(self._averaged + 1, _MOST_AVERAGED)
