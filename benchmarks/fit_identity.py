@@ -42,6 +42,7 @@ def fit_choices(groups: Sequence[Choices]) -> np.ndarray:
 @click.argument("suites", type=click.Path(exists=True, path_type=Path))
 @click.option("--images", default=400, help="Images for each of the libraries.")
 def main(suites: Path, images: int) -> None:
+    """The lead is measured with the shipped ranking, so a large change needs a second run."""
     groups = []
     for portraits in fitting_portraits(suites, images):
         model = model_of(portraits.taught)

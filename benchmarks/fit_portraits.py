@@ -13,6 +13,14 @@ from active_vision.library.images import image_files, read_image
 from benchmarks.fit_scenes import Pictures, random_camera, taught_pictures, worn
 from benchmarks.scenes import Placement, paste, photograph
 
+_LIBRARIES = (
+    *(("clutter", count) for count in (70, 12, 3, 1)),
+    *(("covers", count) for count in (70, 2)),
+    ("grey", 17),
+    ("cartons", 20),
+)
+_UNTAUGHT_SHARE = 0.17
+
 
 class Portraits(NamedTuple):
     """A library's BGRA pictures, and images that each show one object: a taught one's name, or None."""
@@ -25,12 +33,14 @@ def fitting_portraits(suites: Path, images_per_library: int, seed: int = 0) -> I
     """Solid objects are taught from every other view and mostly shown from the rest; flat ones are worn."""
     random = np.random.default_rng(seed)
     backgrounds = [read_image(path) for path in image_files(suites / "gaze" / "images")]
-    for suite, taught_count in (("clutter", 70), ("clutter", 12), ("grey", 17), ("cartons", 20), ("covers", 70)):
+    for suite, taught_count in _LIBRARIES:
         pictures = taught_pictures(suites / suite)
-        names = random.permutation(list(pictures)).tolist()[: round(1.15 * taught_count)]
+        names = random.permutation(list(pictures)).tolist()
+        is_taught = np.arange(len(names)) < taught_count
+        shares = np.where(is_taught, (1 - _UNTAUGHT_SHARE) / taught_count, _UNTAUGHT_SHARE / np.sum(~is_taught))
         taught = {name: pictures[name][::2] for name in names[:taught_count]}
         images = []
-        for name in random.choice(names, images_per_library).tolist():
+        for name in random.choice(names, images_per_library, p=shares).tolist():
             views = pictures[name]
             picture = worn(views[random.integers(len(views))], 0.1 if len(views) > 1 else 0.6, random)
             image = _portrait(picture, backgrounds[random.integers(len(backgrounds))], random)

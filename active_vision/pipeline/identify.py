@@ -24,15 +24,17 @@ IDENTITY_CUES = (
     "all_matches",
     "agreeing_matches",
     "network",
+    "lead",
     "vectors",
     "library",
     "bias",
 )
-"""The last three are the same for every object, and bear only on whether it is taught at all."""
+"""The last four are the same for every object, and bear only on whether it is taught at all."""
 
 _PIXELS_PER_POINT = 30
 _MOST_PROPOSALS = 100
 _LOWEST_SCORE = -8.0
+_NO_RIVAL = -14.0  # about the rank of an object that nothing speaks for
 _CLOSE_WEIGHT = 0.7
 # All the hypotheses lie in one place, and even a poor one helps to rank.
 _CASCADE = CASCADE._replace(most_per_place=2 * CASCADE.most_per_place, lowest_score=CASCADE.lowest_score - 2.5)
@@ -62,14 +64,14 @@ def identity_cues(model: Model, image: np.ndarray) -> np.ndarray:
     trials, survivors = examination.trials(retina, matches, (), _MOST_PROPOSALS, _CASCADE)
     np.maximum.at(agreeing, owners[trials.views], trials.pooled)
     np.maximum.at(network, owners[trials.views[survivors]], trials.scores[survivors])
-    columns = (
+    own = (
         examination.mean_log_ratios(),
         np.log(close + 0.3 * close.mean() + 1e-3),
         np.sqrt(np.bincount(matched, weights, count)),  # an object that attracts any vector is the less likely
         np.log1p(agreeing),
         network / 4,
-        math.log(vectors / 300),
-        math.log(count / 20),
-        1.0,
     )
-    return np.stack(np.broadcast_arrays(*columns), axis=1)
+    # The lead is over the third object, since the second may be the first one's twin.
+    scores = np.sort(np.append(model.statistics.identity_weights[0, : len(own)] @ own, [_NO_RIVAL] * 2))
+    shared = (math.log1p(scores[-1] - scores[-3]), math.log(vectors / 300), math.log(count / 20), 1.0)
+    return np.stack(np.broadcast_arrays(*own, *shared), axis=1)
