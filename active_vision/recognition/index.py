@@ -30,7 +30,7 @@ _BRANCHES_PROBED = 2
 _LEAVES_PROBED = 3
 _LOOKAHEAD, _CACHE_LINE_BYTES = 2, 64
 _LEAF_SIZE = 48
-_KMEANS_ROUNDS = 3
+_KMEANS_ROUNDS = 2
 _UNIT = 127
 # A similarity and the slot it came from share one float, so that ranking needs no branches.
 _SLOTS = 8192

@@ -26,6 +26,7 @@ COMPILER_DIGEST = source_digest(__name__)
 _LARGEST_SIZE_PX = 200
 _HISTOGRAM_SIZE_PX = 60
 _MARGIN = 0.2
+_VARIANT_MARGIN = 0.08
 _AREA_PX_PER_POINT = 33
 _PIXELS_PER_POINT = 60
 
@@ -157,7 +158,7 @@ def _best_vectors(
         size = [
             max(2, round(side * zoom * share)) for side, share in zip(alpha.shape[::-1], variant.squeeze, strict=True)
         ]
-        pad_px = round(0.12 * cutout.size_px * zoom) + 2
+        pad_px = round(_VARIANT_MARGIN * cutout.size_px * zoom) + 2
         mixing = variant.gain * (variant.saturation * np.eye(3) + (1 - variant.saturation) * OPPONENTS[:, 0])
         image = cv2.transform(colours, np.column_stack([mixing, [variant.lift] * 3]))
         image = cv2.copyTo(image, alpha, np.full_like(image, variant.background))

@@ -77,11 +77,24 @@ def periphery_level(width_px: int, height_px: int, periphery_pixels: float = PER
 
 def is_monochrome(image: np.ndarray) -> bool:
     """Whether an image holds no colour, even if it is stored with three channels."""
-    if image.ndim == 2:
-        return True
+    return image.ndim == 2 or image.shape[2] < 3 or _is_grey(_read_only(np.ascontiguousarray(image)))
+
+
+@kernel
+def _is_grey(image: np.ndarray) -> bool:
     step = max(1, max(image.shape) // 48)
-    sparse = image[::step, ::step]
-    return max(cv2.norm(sparse[..., 1], sparse[..., side], cv2.NORM_INF) for side in (0, 2)) <= 2
+    for row in range(0, image.shape[0], step):
+        for column in range(0, image.shape[1], step):
+            blue, green, red = np.int32(image[row, column, 0]), image[row, column, 1], np.int32(image[row, column, 2])
+            if max(abs(blue - green), abs(red - green)) > 2:
+                return False
+    return True
+
+
+def _read_only(image: np.ndarray) -> np.ndarray:
+    view = image.view()
+    view.flags.writeable = False  # so that writable and read-only frames share one compiled kernel
+    return view
 
 
 class Eye:
@@ -129,9 +142,7 @@ class Eye:
             self._octaves.append(
                 cv2.resize(finer[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
             )
-        octave = np.atleast_3d(self._octaves[level // 2]).view()
-        octave.flags.writeable = False  # so that writable and read-only frames share one compiled kernel
-        return octave
+        return _read_only(np.atleast_3d(self._octaves[level // 2]))
 
 
 def _span(centre_px: float, frame_px: int, level: int) -> tuple[int, int]:
