@@ -43,7 +43,7 @@ class Frame(NamedTuple):
         margin_px = min(0.6 * size_rad * camera.focal_px[0], min(camera.width_px, camera.height_px) / 4)
         return bool(self.viewpoint.sees(direction, margin_px))
 
-    def resolves(self, direction: np.ndarray, size_rad: float) -> bool:
-        """Whether an object has a fovea on it, or is large enough for a full look to need none."""
-        is_large = size_rad * self.viewpoint.camera.focal_px[0] > _LARGE_REACHES * self.fovea_reach_px
-        return (is_large and self.effort == FULL) or self.has_fovea_on(direction)
+    def shows_unaided(self, size_rad: float) -> bool:
+        """Whether this look needs no fovea for an object of this size."""
+        size_px = size_rad * self.viewpoint.camera.focal_px[0]
+        return self.effort == FULL and size_px > _LARGE_REACHES * self.fovea_reach_px

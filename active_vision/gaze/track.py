@@ -173,7 +173,7 @@ class Track:
         if self.is_missing and (self.misses or frame.effort == FULL):
             self._missed_since_s = self._missed_since_s if self.misses else frame.stamp_s
             self.misses, self._missed_s = self.misses + 1, frame.stamp_s
-        return self.misses >= _MISSES_WHEN_GONE and frame.stamp_s - self._missed_since_s >= _GONE_AFTER_S
+        return self.misses >= _MISSES_WHEN_GONE and self._missed_s - self._missed_since_s >= _GONE_AFTER_S
 
     def reconsider(self) -> None:
         """Allow a fresh round of looks, from a better viewpoint."""
@@ -232,7 +232,9 @@ class Track:
         return frame.holds(self.course.at(frame.stamp_s), self.size_rad)
 
     def _is_resolved(self, frame: Frame) -> bool:
-        return frame.resolves(self.course.at(frame.stamp_s), self.size_rad)
+        """From another viewpoint only a fovea will do, since even a large object may be harder to know from there."""
+        place = self.course.at(frame.stamp_s)
+        return frame.has_fovea_on(place) or (frame.shows_unaided(self.size_rad) and self._is_as_last_seen(frame))
 
     def _is_fixated(self, frame: Frame) -> bool:
         return frame.has_fovea_on(self.course.at(frame.stamp_s)) and (self.course.is_moving or self._is_in_view(frame))
