@@ -10,7 +10,7 @@ import numpy as np
 
 from active_vision.gaze.directions import separation_rad
 from active_vision.gaze.frame import Frame
-from active_vision.gaze.track import CHECK_EVERY_S, PRESENT, WORTH_A_LOOK, Track, middle_of
+from active_vision.gaze.track import CHECK_EVERY_S, PRESENT, WORTH_A_LOOK, WORTH_A_SACCADE, Track, middle_of
 from active_vision.recognition.hypothesis import NEW, Evidence
 from active_vision.recognition.rivalry import arbitrate
 
@@ -72,7 +72,7 @@ class Scene:
         is_calm = track.is_confirmed and not (track.is_in_doubt or track.course.is_moving)
         return is_calm and track.seen_s >= max(self.stirred_s, stamp_s - CHECK_EVERY_S)
 
-    def update(self, evidences: Sequence[Evidence], frame: Frame) -> list[Track]:
+    def update(self, evidences: Sequence[Evidence], frame: Frame, target: str) -> list[Track]:
         """Take one sharp frame's evidence. Returns the objects that it confirmed."""
         claims, strangers = self._match(evidences, frame)
         pooled, standing = {}, []
@@ -98,7 +98,10 @@ class Scene:
             elif track.is_confirmed and not was_confirmed:
                 newcomers.append(track)
         for evidence in strangers:
-            if (log_odds := _log_odds(shares.get(evidence, 0.0))) > WORTH_A_LOOK:
+            log_odds = _log_odds(shares.get(evidence, 0.0))
+            if evidence in shares and evidence.name == target and evidence.score > WORTH_A_SACCADE:
+                log_odds = max(log_odds, PRESENT)  # a search's coarse look must not rule it out for a rival
+            if log_odds > WORTH_A_LOOK:
                 self.tracks.append(Track(next(self._questions), evidence, log_odds, frame))
         newcomers = [track for track in newcomers if self._admit(track, frame.stamp_s)]
         self._expire(frame.stamp_s)

@@ -81,8 +81,8 @@ class Track:
 
     @property
     def is_contested(self) -> bool:
-        """Whether only its rivals keep a new hypothesis from deserving a visit."""
-        return self.looks == 1 and self.log_odds <= WORTH_A_SACCADE < self.evidence.score
+        """Whether only its rivals keep a hypothesis from deserving a visit."""
+        return not self.is_confirmed and self.log_odds <= WORTH_A_SACCADE < self.evidence.score
 
     def is_awaited(self, time_s: float) -> bool:
         """Whether it was missed just now. It is given time to return, so looking again at once would be wasted."""

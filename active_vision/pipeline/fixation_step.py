@@ -202,7 +202,7 @@ class FixationStep:
         self._explorer.note(frame, is_changed=notice is None or notice.is_changed)
         if frame.effort == CHECK and not self._explorer.is_stale and self._scene.are_resting(evidence, frame.stamp_s):
             return
-        confirmed = self._scene.update(evidence, frame)
+        confirmed = self._scene.update(evidence, frame, self._target)
         if self._status and self._status.state == TRACKING and notice is None:
             return
         # A search for a target forgets nothing until it has been everywhere, so that it ends.
