@@ -63,7 +63,7 @@ class _Staging:
 _SCENES_PER_LIBRARY = 50
 _TAUGHT_SHARE = 0.55
 _SMALL_THINGS = _Staging((3, 6), (55, 230), 20, 0.1, 0.3)
-_SOLIDS = _Staging((2, 4), (90, 320), 15, 0.1, 0.8, 0.6)
+_SOLIDS = _Staging((2, 4), (90, 320), 15, 0.1, 1.0, 0.6)
 _PRINTS = _Staging((1, 3), (90, 900), 50, 0.6, 0.8)
 
 
@@ -145,7 +145,8 @@ def renders(solids: dict[str, Solid], random: np.random.Generator) -> tuple[Pict
         dome[name] = [solid.render(turn, up, None, near) for turn in range(0, 360, 36) for up in (0, 30, 60)]
         ring[name] = [solid.render(turn, 20, None, near) for turn in range(0, 360, 45)]
         lit[name] = [
-            solid.render(random.uniform(0, 360), random.uniform(0, 50), Lamp.random(random)) for _ in range(30)
+            solid.render(random.uniform(0, 360), random.uniform(-20, 70), Lamp.random(random), random.uniform(2.5, 8))
+            for _ in range(30)
         ]
     return dome, ring, lit
 

@@ -29,7 +29,7 @@ class Lamp:
     def random(cls, random: np.random.Generator) -> Lamp:
         direction = random.normal([0, -0.9, -0.8], 0.5)
         direction /= np.linalg.norm(direction)
-        return cls(direction, random.uniform(0.2, 0.8), random.uniform(0, 0.7), 4 * 10 ** random.random())
+        return cls(direction, random.uniform(0.3, 0.9), random.uniform(0, 1.2), 4 * 10 ** random.random())
 
 
 class Solid:

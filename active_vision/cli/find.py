@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     "--annotate", type=PATH, metavar="DIR", help="Write each picture or video here, with its objects outlined."
 )
 @click.option(
-    "--least-probability", type=click.FloatRange(0.01, 1), help="Report what is at least this probable.  [default: 0.6]"
+    "--least-probability", type=click.FloatRange(0.01, 1), help="Report what is at least this probable.  [default: 0.7]"
 )
 @json_option
 def find(

@@ -20,8 +20,8 @@ from active_vision.retina.pyramid import FOVEA_PX, Eye, Retina
 if TYPE_CHECKING:
     from active_vision.library.library import Library
 
-LEAST_PROBABILITY = 0.6
-"""The lowest at which 97% of detections are right, in the generated scenes that the score is fitted on."""
+LEAST_PROBABILITY = 0.7
+"""The lowest at which 97.5% of detections are right, in the generated scenes that the score is fitted on."""
 # Between these probabilities, a closer look could change the answer.
 _LEAST_DOUBT = 0.03
 _LEAST_DETAILED_DOUBT = 0.3
