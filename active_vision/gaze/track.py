@@ -19,7 +19,7 @@ from active_vision.recognition.hypothesis import Evidence
 WORTH_A_LOOK = -2.5
 PRESENT = -1.0
 WORTH_A_SACCADE = 0.0
-LIKELY = 3.7  # a plain object's untaught look-alike, stared at, scores up to 2.5
+LIKELY = 3.7  # a plain object's untaught look-alike, stared at, scores up to 3.1
 SURE = 5.0
 
 CHECK_EVERY_S = 0.2
