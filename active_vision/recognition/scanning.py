@@ -32,11 +32,13 @@ SHIFTS = 48
 """The length of a surface: three vectors of agreements, laid out as the wide grid's first rows are."""
 _ACROSS, _DOWN = (np.float32(steps - REACH) for steps in np.divmod(np.arange(SHIFTS), _WIDE)[::-1])
 _OFF_SURFACE = np.float32(9) * ((_ACROSS > REACH) | (_DOWN > REACH))
+# `wide` holds the samples, then three planes of channels, then six of gradient directions.
 _PLANE = _GRID.shape[1]
 _CHANNELS = 7 * _GRID.shape[1]
 _DIRECTIONS, WIDE_SIZE = _CHANNELS + 3 * _PLANE, _CHANNELS + 9 * _PLANE
-_NEAR_BEST = 0.2
-_SHARPEST = 0.2
+_NEAR_BEST = 0.2  # of agreement: shifts this close to the best one share its pull
+_LEAST_VARIANCE = 0.2  # squared fields
+_FIRMEST_PULL = 0.7
 
 
 @helper
@@ -52,7 +54,7 @@ def scan(
     wide: np.ndarray,
     surface: np.ndarray,
 ) -> None:
-    """Fill `surface` with a point's agreement at each shift. The arguments are as for `look_at`."""
+    """Fill `surface` with a point's agreement at each shift. `wide` is scratch; the rest is as for `look_at`."""
     read_pattern(pixels, window, _GRID, _WIDE**2, centre, axes, wide)
     for row in range(SIDE):
         for column in range(SIDE):
@@ -61,7 +63,7 @@ def scan(
     colour = np.float32(chroma * COLOUR_WEIGHT)
     _found_directions(wide, colour)
     channels, edges = four_of(pixel(1, colour, colour, 0)), load16(_ACROSS, 0) * 0
-    for at in range(0, CELL_LANES, 16):
+    for at in range(0, CELL_LANES, 16):  # the expected gradients take the place of the samples
         across, down, _ = cells(scratch, EXPECTED + at)
         weight = cell_weights(scratch, at)
         edges += edge_strengths((across * across + down * down) * channels) * weight
@@ -127,7 +129,7 @@ def best_shift(surface: np.ndarray, across: float, down: float, stiffness: float
         xxs, xys, yys = xxs + weight * x * x, xys + weight * x * y, yys + weight * y * y
     share = 1 / total(mass)
     x, y = total(xs) * share, total(ys) * share
-    xx, yy = total(xxs) * share - x * x + _SHARPEST, total(yys) * share - y * y + _SHARPEST
+    xx, yy = total(xxs) * share - x * x + _LEAST_VARIANCE, total(yys) * share - y * y + _LEAST_VARIANCE
     xy = total(xys) * share - x * y
-    gain = 0.7 * _SHARPEST / (xx * yy - xy * xy)
+    gain = _FIRMEST_PULL * _LEAST_VARIANCE / (xx * yy - xy * xy)
     return yy * gain, -xy * gain, xx * gain, (yy * x - xy * y) * gain, (xx * y - xy * x) * gain, peak

@@ -74,7 +74,9 @@ class _Announcer(event.Listener):
         if not self._announced:
             self._announced = True
             print(
-                "Compiling the vision kernels. This takes up to a minute, and only once.", file=sys.stderr, flush=True
+                "Compiling the vision kernels. This takes up to a minute; each is compiled once.",
+                file=sys.stderr,
+                flush=True,
             )
             # One process at a time, so that the others find most of their kernels in the cache.
             with suppress(OSError):  # with no cache to share
