@@ -6,6 +6,7 @@ from recognition_support import library, middle, scene
 
 from active_vision.pipeline.feature_step import take_look
 from active_vision.pipeline.recognizer_step import Question, examine
+from active_vision.recognition.evidence import SUPPORT
 from active_vision.recognition.index import build_index, quantize, search
 from active_vision.recognition.rivalry import arbitrate
 from benchmarks.scenes import Placement
@@ -84,3 +85,12 @@ def test_the_index_finds_a_vectors_nearest_neighbour():
     assert np.mean(ids[:, 0] == np.arange(500)) > 0.97
     exact = np.einsum("ik,ijk->ij", queries.astype(float), units[ids].astype(float)) / 127**2
     np.testing.assert_allclose(similarities, exact, atol=0.002)
+
+
+@pytest.mark.parametrize(("scores", "winner"), [((4.3, 2.3), "coffee"), ((12, 10), "rival")])
+def test_matches_decide_between_twins_but_do_not_outvote_a_plain_object(scores, winner):
+    seen = best_evidence(scene(("coffee", middle())))
+    few, many = seen.setting.copy(), seen.setting.copy()
+    few[SUPPORT], many[SUPPORT] = 2, 12
+    rivals = [replace(seen, score=scores[0], setting=few), replace(seen, name="rival", score=scores[1], setting=many)]
+    assert arbitrate(rivals)[0][0].name == winner

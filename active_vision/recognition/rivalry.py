@@ -17,7 +17,7 @@ _RIVAL_AREA_RATIO = 6.0
 _SAME_OVERLAP = 0.4
 _SIDE_SIZE_RATIO = 0.75
 _COPY_SCORE = 6.0
-_TWIN_SCORE = 2.0
+_TWIN_SCORE = 5.0  # weaker rivals are no twins, and a plain object has few matches however right it is
 _TWIN_SUPPORT_GAIN = 5.0
 
 
