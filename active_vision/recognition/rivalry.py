@@ -17,8 +17,8 @@ _RIVAL_AREA_RATIO = 6.0
 _SAME_OVERLAP = 0.4
 _SIDE_SIZE_RATIO = 0.75
 _COPY_SCORE = 6.0
-_TWIN_SCORE = 5.0  # weaker rivals are no twins, and a plain object has few matches however right it is
-_TWIN_SUPPORT_GAIN = 5.0
+_TWIN_SCORE = 2.0
+_TWIN_SUPPORT_GAIN, _TWIN_DOUBT = 5.0, 2.0
 
 
 @dataclass
@@ -84,7 +84,9 @@ def _lead(first: Evidence, second: Evidence) -> float:
     if second.score < _TWIN_SCORE:
         return first.score - second.score
     ours, theirs = float(first.setting[SUPPORT]), float(second.setting[SUPPORT])
-    return first.score - second.score + _TWIN_SUPPORT_GAIN * (ours - theirs) / math.sqrt(ours + theirs + 1)
+    by_matches = _TWIN_SUPPORT_GAIN * (ours - theirs) / math.sqrt(ours + theirs + 1)
+    # A plain object has few matches however right it is, so a rival's count only as far as that rival is convincing.
+    return first.score - second.score + max(by_matches, _TWIN_DOUBT * (_TWIN_SCORE - second.score))
 
 
 def _are_faces(first: Evidence, second: Evidence, overlap: float) -> bool:
