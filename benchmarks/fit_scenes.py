@@ -178,9 +178,9 @@ def _lay_table(frame: np.ndarray, photo: np.ndarray, random: np.random.Generator
     """Cover most of a frame with a small piece of a photo, light or dark."""
     top, left = random.integers(np.array(photo.shape[:2]) - 40)
     piece = photo[top : top + 40, left : left + 40].astype(np.float32)
-    piece = (0.3 * piece + 0.7 * piece.mean(axis=(0, 1))) * random.uniform(0.3, 1.2)
+    surface = (0.3 * piece + 0.7 * piece.mean(axis=(0, 1))) * random.uniform(0.3, 1.2)
     placement = Placement(tuple(random.uniform(0.3, 0.7, 2) * FRAME_PX), 650, random.uniform(0, 90), 30)
-    paste(frame, with_alpha(piece.clip(0, 255).astype(np.uint8), None), placement)
+    paste(frame, with_alpha(surface.clip(0, 255).astype(np.uint8), None), placement)
 
 
 def _cast_shadow(frame: np.ndarray, cover: np.ndarray, covered: np.ndarray, random: np.random.Generator) -> None:

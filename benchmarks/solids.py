@@ -104,7 +104,7 @@ def _block(radii: np.ndarray, count: int, random: np.random.Generator) -> tuple[
     """Points and normals of a superquadric: a box, a cylinder, an egg, or something between."""
     points = random.uniform(-1, 1, (count, 3))
     points[np.arange(count), random.choice(3, count, p=1 / radii / (1 / radii).sum())] = random.choice([-1, 1], count)
-    around, along = random.choice([2, 2, 4, 10]), random.choice([3, 6, 12])
+    around, along = int(random.choice([2, 2, 4, 10])), int(random.choice([3, 6, 12]))
     girth = np.linalg.norm(points[:, :2], around, axis=1, keepdims=True) + 1e-9
     reach = (girth**along + np.abs(points[:, 2:]) ** along) ** (1 / along)
     points, girth = points / reach, girth / reach
