@@ -14,6 +14,7 @@ from PIL import Image, UnidentifiedImageError
 from active_vision.checks import MOST_PIXELS
 from active_vision.errors import InputError
 from active_vision.library.pixels import colours_and_mask
+from active_vision.retina.halving import halved
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM")
 # Pictures that cannot be read are listed too, so that they are reported and not passed over as strays.
@@ -69,7 +70,7 @@ def read_view(path: Path, enough_px: int | None = None) -> tuple[np.ndarray, np.
         cause = getattr(error, "strerror", None) or (error if isinstance(error, InputError) else "it is damaged")
         raise InputError(f"cannot read {path}: {cause}") from error
     while enough_px and mask is None and min(image.shape[:2]) >= 2 * enough_px:
-        image = _halved(image)
+        image = halved(image)
     return image, mask
 
 
@@ -117,15 +118,9 @@ def write_image(path: Path, image: np.ndarray) -> None:
 def shrunk(image: np.ndarray, longest_side_px: int) -> np.ndarray:
     """The image, reduced if need be to fit a square."""
     while max(image.shape[:2]) >= 2 * longest_side_px and min(image.shape[:2]) > 1:
-        image = _halved(image)
+        image = halved(image)
     zoom = longest_side_px / max(image.shape[:2])
     if zoom >= 1:
         return image
     size = max(1, round(image.shape[1] * zoom)), max(1, round(image.shape[0] * zoom))
     return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
-
-
-def _halved(image: np.ndarray) -> np.ndarray:
-    """OpenCV halves far faster than it resizes by any other factor."""
-    height, width = image.shape[0] // 2, image.shape[1] // 2
-    return cv2.resize(image[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)

@@ -10,7 +10,7 @@ import numpy as np
 
 from active_vision.checks import checked_image
 from active_vision.pipeline.feature_step import measured
-from active_vision.pipeline.recognizer_step import Examination, Question
+from active_vision.pipeline.recognizer_step import PROPOSALS_PER_FOVEA, Examination, Question
 from active_vision.recognition.evidence import MAIN_TIER
 from active_vision.recognition.hypothesis import NEW, Evidence
 from active_vision.recognition.model import Model
@@ -29,7 +29,6 @@ _MOST_DOUBT = 0.97
 _CONVINCING_SCORE = math.log(LEAST_PROBABILITY / (1 - LEAST_PROBABILITY))
 _FOVEAE_PER_LOOK = 3
 _LEADS_PER_MEGAPIXEL = 4.0
-_PROPOSALS_PER_FOVEA = 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +74,7 @@ def scrutinize(model: Model, eye: Eye) -> list[Evidence]:
         visited_px += foveae_px
         questions = [Question(number, each.name, each.view, each.pose) for number, each in enumerate(doubts)]
         look = measured(eye.look(foveae_px), len(periphery.windows))
-        answers = examination.evidence(look, questions, _PROPOSALS_PER_FOVEA * len(foveae_px))
+        answers = examination.evidence(look, questions, PROPOSALS_PER_FOVEA * len(foveae_px))
         evidences = [each for each in evidences if each not in doubts]
         evidences += [each if each.question == NEW else each.after(doubts[each.question]) for each in answers]
     return evidences

@@ -13,7 +13,7 @@ from active_vision.gaze.directions import turn
 from active_vision.gaze.messages import CHECK, COARSE, FOVEAL, FULL, REST, Request
 from active_vision.gaze.track import WORTH_A_LOOK
 from active_vision.pipeline.feature_step import Look, measured
-from active_vision.pipeline.recognizer_step import Question, Report, examine
+from active_vision.pipeline.recognizer_step import PROPOSALS_PER_FOVEA, Question, Report, examine
 from active_vision.recognition.alignment import level_for
 from active_vision.recognition.hypothesis import NEW
 from active_vision.recognition.model import Model
@@ -21,7 +21,6 @@ from active_vision.recognition.network import TIERS
 from active_vision.retina.pyramid import FOVEA_PX, Eye, level_scale, periphery_level
 
 _LONGEST_PREDICTION_S = 0.5
-_PROPOSALS_PER_FOVEA = 25
 _SHRINKAGE = 0.92  # by which an object may prove smaller than it was asked about
 
 
@@ -88,7 +87,7 @@ def observe(model: Model, sight: Sight, viewpoint: Viewpoint, stamp_s: float) ->
     """The recognizer step."""
     report = None
     if sight.look is not None:
-        most_proposals = {CHECK: 0, FOVEAL: _PROPOSALS_PER_FOVEA * len(sight.foveae_px)}.get(sight.effort)
+        most_proposals = {CHECK: 0, FOVEAL: PROPOSALS_PER_FOVEA * len(sight.foveae_px)}.get(sight.effort)
         report = examine(model, sight.look, sight.questions, sight.target, most_proposals)
         wanted = [each for each in report.evidence if each.question != NEW or each.score > WORTH_A_LOOK]
         report = report._replace(evidence=wanted)

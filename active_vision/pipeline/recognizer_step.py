@@ -22,6 +22,7 @@ from active_vision.retina.features import Features
 from active_vision.retina.pyramid import Retina
 
 MOST_PROPOSALS = 220
+PROPOSALS_PER_FOVEA = 25
 CASCADE = Cascade(
     np.array([30, 12, 8, 8]),
     np.array([5, 3, 2, 2]),

@@ -154,9 +154,9 @@ def align(
         seen = _scan_points(retina, level, network, chroma, spacing, warp, scratch)
         if seen:
             relax(warp[1], _BEND_KEPT)
-        for step in range(len(_STIFFNESSES) if seen else 0):
-            _pull_to_best_shifts(seen, _STIFFNESSES[step], warp, scratch)
-            _mend(seen, table, anchor_count, spacing, step > 0, warp, scratch)
+            for step in range(len(_STIFFNESSES)):
+                _pull_to_best_shifts(seen, _STIFFNESSES[step], warp, scratch)
+                _mend(seen, table, anchor_count, spacing, step > 0, warp, scratch)
     else:  # the first tier has too many hypotheses to scan
         seen, agreement = _look_at_points(retina, level, network, chroma, spacing, warp, sightings, scratch)
         if seen == 0 or (agreement < _HOPELESS_AGREEMENT * seen and anchor_count < 4):

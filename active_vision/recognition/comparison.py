@@ -25,7 +25,7 @@ from active_vision.retina.lanes import (
     total,
 )
 from active_vision.retina.pyramid import WHITE
-from active_vision.retina.sampling import make_pattern, read_pattern
+from active_vision.retina.sampling import read_pattern, square_pattern
 
 # Columns of a sighting: what one look at one point found. AGREEMENT is NaN if the point was not in sight.
 AGREEMENT, COLOUR_AGREEMENT, FOUND_CONTRAST, EXPECTED_CONTRAST, FOUND_LUMA = range(5)
@@ -38,7 +38,7 @@ FAINT_EDGE = (2.6 * NOISE * WHITE) ** 2
 COLOUR_WEIGHT = 3.0
 _BACKGROUND_WEIGHT = 0.3
 
-_GRID = make_pattern([(field % SIDE - (SIDE - 1) / 2, field // SIDE - (SIDE - 1) / 2) for field in range(FIELD_COUNT)])
+_GRID = square_pattern(SIDE)
 _FOUND, EXPECTED, _ON_OBJECT, SCRATCH_SIZE = (7 * _GRID.shape[1] * part for part in range(4))
 CELL_LANES = 16 * math.ceil((FIELD_COUNT - SIDE - 1) / 4)
 # Gradients are taken between four neighbouring fields, which the grid's last row and column lack.

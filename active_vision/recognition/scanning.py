@@ -23,11 +23,11 @@ from active_vision.recognition.comparison import (
 from active_vision.recognition.network import SIDE
 from active_vision.retina.kernels import helper, inline
 from active_vision.retina.lanes import four_of, greatest, larger, load4, load16, load_planes, pixel, roots, store, total
-from active_vision.retina.sampling import make_pattern, read_pattern
+from active_vision.retina.sampling import read_pattern, square_pattern
 
 REACH = 2
 _WIDE = SIDE + 2 * REACH
-_GRID = make_pattern([(at % _WIDE - (_WIDE - 1) / 2, at // _WIDE - (_WIDE - 1) / 2) for at in range(_WIDE**2)])
+_GRID = square_pattern(_WIDE)
 SHIFTS = 48
 """The length of a surface: three vectors of agreements, laid out as the wide grid's first rows are."""
 _ACROSS, _DOWN = (np.float32(steps - REACH) for steps in np.divmod(np.arange(SHIFTS), _WIDE)[::-1])

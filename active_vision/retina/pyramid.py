@@ -11,9 +11,9 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 
+from active_vision.retina.halving import halved
 from active_vision.retina.kernels import helper, kernel
 from active_vision.retina.lanes import load4, load16, pixel, store
 
@@ -137,11 +137,7 @@ class Eye:
 
     def _octave(self, level: int) -> np.ndarray:
         while len(self._octaves) <= level // 2:
-            finer = self._octaves[-1]
-            height, width = max(1, finer.shape[0] // 2), max(1, finer.shape[1] // 2)
-            self._octaves.append(
-                cv2.resize(finer[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
-            )
+            self._octaves.append(halved(self._octaves[-1]))
         return _read_only(np.atleast_3d(self._octaves[level // 2]))
 
 

@@ -20,6 +20,11 @@ def make_pattern(places: Sequence[tuple[float, float]]) -> np.ndarray:
     return pattern
 
 
+def square_pattern(side: int) -> np.ndarray:
+    """A grid of unit steps about the origin, row by row."""
+    return make_pattern([(at % side - (side - 1) / 2, at // side - (side - 1) / 2) for at in range(side**2)])
+
+
 @inline
 def read_pattern(
     pixels: np.ndarray, window: np.ndarray, pattern: np.ndarray, count: int, centre: Any, axes: Any, values: np.ndarray

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -108,8 +107,7 @@ def _with_brief_posterior(findings: Findings) -> Findings:
     report = findings.observation.report
     if report is None:
         return findings
-    ranked = sorted(report.posterior.probabilities.items(), key=itemgetter(1), reverse=True)
-    brief = replace(report.posterior, probabilities=dict(ranked[:_NAMES_FOR_THE_OVERLAY]))
+    brief = replace(report.posterior, probabilities=dict(report.posterior.best(_NAMES_FOR_THE_OVERLAY)))
     return findings._replace(observation=findings.observation._replace(report=report._replace(posterior=brief)))
 
 
